@@ -1,0 +1,1 @@
+"""What the model sees and may do: catalog, tools and session."""

@@ -1,0 +1,1 @@
+"""A set of skills: discovery, composition, refresh, lock and search."""

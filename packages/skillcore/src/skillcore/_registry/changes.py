@@ -1,0 +1,45 @@
+"""What differs between two registries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .._skill.errors import SkillError
+from .._skill.model import Skill
+from .._sources.folder import Folder
+
+
+class Changes(NamedTuple):
+    """The names that a refresh added, changed and removed. False when there are none."""
+
+    added: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(self)
+
+
+def compare(old: Mapping[str, Skill], new: Mapping[str, Skill]) -> Changes:
+    return Changes(
+        added=tuple(name for name in new if name not in old),
+        changed=tuple(name for name in new if name in old and _differs(old[name], new[name])),
+        removed=tuple(name for name in old if name not in new),
+    )
+
+
+def _differs(old: Skill, new: Skill) -> bool:
+    if old.home.stamp != new.home.stamp or old.trusted != new.trusted:
+        return True
+    # A local skill's other files are read live, so there is no older version to compare with.
+    if old.home.storage is new.home.storage or isinstance(new.home.storage, Folder):
+        return False
+    try:
+        return _stamps(old) != _stamps(new)
+    except (OSError, SkillError):
+        return True
+
+
+def _stamps(skill: Skill) -> dict[str, object]:
+    return {file: skill.home.storage.stat(f"{skill.path}/{file}") for file in skill.files}

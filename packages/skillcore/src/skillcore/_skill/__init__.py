@@ -1,0 +1,1 @@
+"""What a skill is: model, frontmatter, validation and limits."""

@@ -1,0 +1,101 @@
+"""Which files belong to a skill, and which of those are scripts.
+
+A skill bundles every file under its folder, except dotfiles, caches, virtual environments and
+the folders of skills nested in it. A link counts only if it leads to another bundled file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from . import limits
+from .errors import UnreadableSkillError
+from .storage import Storage
+
+SKILL_FILE = "SKILL.md"
+SKILL_FILE_SPELLINGS = (SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD", "Skill.MD", "skill.MD")
+
+CACHES = frozenset({"__pycache__", "node_modules", "site-packages", "__MACOSX"})
+VIRTUAL_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+_LITTER = (".pyc", ".pyo", "Thumbs.db", "desktop.ini")
+
+# In a skill, these folders are its own material: a SKILL.md below them is a sample, not a skill.
+MATERIAL = frozenset(
+    {"assets", "evals", "example", "examples", "fixtures", "reference", "references", "samples"}
+    | {"scripts", "template", "templates", "test", "testdata", "tests", "__fixtures__", "__tests__"}
+)
+
+SCRIPT_FOLDERS = frozenset({"scripts", "bin"})
+SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".rb", ".pl", ".ps1")
+
+
+def find_skill_file(names: Collection[str]) -> str | None:
+    for spelling in SKILL_FILE_SPELLINGS:
+        if spelling in names:
+            return spelling
+    return None
+
+
+def too_many_files() -> UnreadableSkillError:
+    return UnreadableSkillError(
+        f"The skill has more than {limits.FILES_PER_SKILL:,} files, which is the limit. "
+        "Move bulk data out of its folder."
+    )
+
+
+def list_files(storage: Storage, folder: str, skill_file: str) -> tuple[str, ...]:
+    files: list[str] = []
+    links: list[str] = []
+    entries_seen = 0
+    pending = [("", False)]
+    for prefix, is_material in pending:
+        try:
+            entries = {entry.name: entry for entry in storage.entries(f"{folder}/{prefix}"[:-1])}
+        except OSError:
+            continue  # what cannot be listed cannot be served either
+        if prefix and not VIRTUAL_ENVIRONMENT_MARKS.isdisjoint(entries):
+            continue
+        if prefix and not is_material and find_skill_file(entries):
+            continue
+        entries_seen += len(entries)
+        if entries_seen > limits.FILES_PER_SKILL:
+            raise too_many_files()
+        for name, entry in entries.items():
+            if name[0] == "." or name in CACHES or name.endswith(_LITTER):
+                continue
+            if entry.is_symlink():
+                links.append(prefix + name)
+            elif entry.is_file():
+                files.append(prefix + name)
+            elif entry.is_dir() and prefix.count("/") < limits.FOLDER_DEPTH:
+                pending.append((f"{prefix}{name}/", is_material or name in MATERIAL))
+    if links:
+        files += _through_links(storage, folder, links, files)
+    return tuple(sorted(path for path in files if path != skill_file))
+
+
+def _through_links(storage: Storage, folder: str, links: list[str], files: list[str]) -> list[str]:
+    """The other names that links give to bundled files."""
+    from bisect import bisect_left
+
+    real = sorted(f"{folder}/{path}" for path in files)
+    aliases: list[str] = []
+    for link in links:
+        target = storage.resolve(f"{folder}/{link}")
+        if not target.startswith(f"{folder}/"):
+            continue
+        # "0" follows "/", so this slice holds the target and all that is under it.
+        for path in real[bisect_left(real, target) : bisect_left(real, f"{target}0")]:
+            if path == target or path[len(target)] == "/":
+                aliases.append(link + path[len(target) :])
+        if len(aliases) > limits.FILES_PER_SKILL:
+            raise too_many_files()
+    return aliases
+
+
+def may_have_shebang(path: str) -> bool:
+    """Whether a file without a script's suffix is worth opening to see. LICENSE is not."""
+    folder, _, name = path.rpartition("/")
+    if "." not in name:
+        return not name[0].isupper()
+    return folder in SCRIPT_FOLDERS and not name.endswith((".md", ".txt", ".json", ".xml"))

@@ -1,0 +1,244 @@
+"""The skill itself: its frontmatter at hand, its instructions and files read on first use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from types import MappingProxyType
+from typing import Any
+
+import attrs
+
+from . import bundle, document
+from .errors import SkillError, UnreadableSkillError
+from .storage import Storage
+
+
+class Contents(IntEnum):
+    """What discovery saw beside SKILL.md. It lets tools be chosen without listing every file."""
+
+    NOTHING = 0
+    FILES = 1
+    SCRIPTS = 2
+
+
+@attrs.define(eq=False, repr=False, weakref_slot=False)
+class Home:
+    """Where a skill is stored, and what has been read from there. Renamed copies share it."""
+
+    storage: Storage
+    folder: str
+    file_name: str
+    stamp: int | str
+    contents: Contents
+    instructions: str | None = None
+    files: tuple[str, ...] | None = None
+
+    @property
+    def file(self) -> str:
+        return f"{self.folder}/{self.file_name}"
+
+    def list_files(self) -> tuple[str, ...]:
+        self.files = bundle.list_files(self.storage, self.folder, self.file_name)
+        return self.files
+
+
+NO_FUNCTIONS: Mapping[str, Callable[..., Any]] = MappingProxyType({})
+
+
+@attrs.frozen(eq=False, repr=False, weakref_slot=False)
+class Skill:
+    """One skill. Get it from a `Registry`, or define one with `PythonSkill`."""
+
+    name: str
+    description: str
+    _frontmatter: dict[str, Any]
+    trusted: bool
+    home: Home
+    # A Python-defined skill's functions, under the paths that files would have.
+    functions: Mapping[str, Callable[..., Any]] = NO_FUNCTIONS
+
+    def __repr__(self) -> str:
+        return f"<Skill {self.name!r} at {self.path!r}>"
+
+    @property
+    def frontmatter(self) -> Mapping[str, Any]:
+        """Every key as it was written. Scalars are text, except true and false."""
+        return MappingProxyType(self._frontmatter)
+
+    @property
+    def path(self) -> str:
+        """The skill's folder: a real path, or a URL for a remote skill."""
+        return self.home.folder
+
+    @property
+    def instructions(self) -> str:
+        """The body of SKILL.md, as it was when first read."""
+        if self.home.instructions is None:
+            self.home.instructions = self.read_instructions()
+        return self.home.instructions
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The bundled files, as sorted relative POSIX paths. SKILL.md is not among them."""
+        return self.home.list_files() if self.home.files is None else self.home.files
+
+    @property
+    def scripts(self) -> tuple[str, ...]:
+        """The bundled files that can be run."""
+        return tuple(filter(self._is_script, self.files))
+
+    def read_instructions(self) -> str:
+        """The body of SKILL.md as it is now. Nothing is kept."""
+        home = self.home
+        try:
+            size, _ = home.storage.stat(home.file)
+            document.check_size(size)
+            return document.body_of(home.storage.read(home.file, 0, size))
+        except OSError as error:
+            raise UnreadableSkillError(f"SKILL.md cannot be read: {error.strerror}.") from error
+
+    def read(self, file: str, start: int = 0, size: int | None = None) -> bytes:
+        """The bytes of a bundled file or of SKILL.md, or `size` of them from `start`."""
+        path = self._stored_path(file)
+        rest = self.home.storage.stat(path)[0] - start
+        wanted = rest if size is None else min(rest, size)
+        return self.home.storage.read(path, start, wanted) if wanted > 0 else b""
+
+    def size(self, file: str) -> int:
+        """The size in bytes of a bundled file or of SKILL.md."""
+        return self.home.storage.stat(self._stored_path(file))[0]
+
+    def local_path(self) -> str:
+        """A real folder that holds the skill. A remote skill is fetched whole."""
+        return self.home.storage.local_path(self.home.folder)
+
+    def bundles(self, file: str) -> bool:
+        """Whether `file` is one of `files`, or has joined them since they were listed."""
+        return file in self.files or file in self.home.list_files()
+
+    def _stored_path(self, file: str) -> str:
+        home = self.home
+        if file in (bundle.SKILL_FILE, home.file_name):
+            return home.file
+        if self.bundles(file):
+            path = f"{home.folder}/{file}"
+            # The listing may be old, so a link is judged by where it leads now.
+            target = home.storage.resolve(path)
+            if target == path or file in home.list_files():
+                return target
+        raise SkillError(f"The skill {self.name!r} bundles no file {file!r}. See its `files`.")
+
+    def _is_script(self, file: str) -> bool:
+        if file.endswith(bundle.SCRIPT_SUFFIXES):
+            return not file.endswith("__init__.py")
+        try:
+            return bundle.may_have_shebang(file) and self.read(file, 0, 2) == b"#!"
+        except (OSError, SkillError):
+            return False
+
+    @property
+    def license(self) -> str | None:
+        return _text(self._field("license"))
+
+    @property
+    def compatibility(self) -> str | None:
+        return _text(self._field("compatibility"))
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        metadata = self._frontmatter.get("metadata")
+        return MappingProxyType(metadata if isinstance(metadata, dict) else {})
+
+    @property
+    def allowed_tools(self) -> tuple[str, ...]:
+        """The tools that the author expects to use. It grants nothing by itself."""
+        value = self._field("allowed-tools")
+        if isinstance(value, list):
+            return _items(value)
+        return _split_tools(_text(value) or "")
+
+    @property
+    def version(self) -> str | None:
+        return _text(self._field_or_metadata("version"))
+
+    @property
+    def authors(self) -> tuple[str, ...]:
+        value = self._field_or_metadata("authors", "author")
+        # A comma is as likely to be inside one name ("Acme, Inc.") as between two.
+        return _items(value if isinstance(value, list) else [value])
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return _items(self._field_or_metadata("tags"))
+
+    @property
+    def platforms(self) -> tuple[str, ...]:
+        """The agents or operating systems that the skill is for. Empty means any."""
+        return _items(self._field("platforms"))
+
+    @property
+    def repository(self) -> str | None:
+        return _text(self._field("repository"))
+
+    @property
+    def docs(self) -> str | None:
+        return _text(self._field("docs"))
+
+    @property
+    def when_to_use(self) -> str | None:
+        return _text(self._field("when-to-use"))
+
+    @property
+    def argument_hint(self) -> str | None:
+        return _text(self._field("argument-hint"))
+
+    @property
+    def disable_model_invocation(self) -> bool:
+        """Whether the skill is hidden from the model. A person can still activate it."""
+        fields = self._frontmatter  # not through _field: every catalog asks this of every skill
+        value = fields.get("disable-model-invocation") or fields.get("disable_model_invocation")
+        return bool(value) and not _means_no(value)
+
+    @property
+    def user_invocable(self) -> bool:
+        """Whether a person may call the skill as `/name`."""
+        return not _means_no(self._field("user-invocable"))
+
+    def _field(self, key: str) -> Any:
+        return self._frontmatter.get(key, self._frontmatter.get(key.replace("-", "_")))
+
+    def _field_or_metadata(self, *keys: str) -> Any:
+        places = (self._frontmatter, self.metadata)
+        return next((place[key] for place in places for key in keys if place.get(key)), None)
+
+
+def _means_no(value: object) -> bool:
+    return str(value).strip().lower() in ("false", "no", "off", "0", "null", "~")
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, dict):
+        value = value.get("name") or value.get("url") or [f"{k}: {v}" for k, v in value.items()]
+    if isinstance(value, list):
+        value = ", ".join(_items(value))
+    return str(value).strip() or None if value is not None else None
+
+
+def _items(value: object) -> tuple[str, ...]:
+    """A YAML list, or text with commas between its items."""
+    items = value if isinstance(value, list) else (_text(value) or "").strip("[]").split(",")
+    return tuple(filter(None, map(_text, items)))
+
+
+def _split_tools(text: str) -> tuple[str, ...]:
+    """Split at commas and spaces, except inside parentheses, as in `Bash(git add *)`."""
+    tools, depth = [""], 0
+    for piece in re.split(r"([(),\s])", text.removeprefix("[").removesuffix("]")):
+        depth = max(0, depth + (piece == "(") - (piece == ")"))
+        if not depth and (piece == "," or piece.isspace()):
+            tools.append("")
+        else:
+            tools[-1] += piece
+    return tuple(tool.strip("\"'") for tool in tools if tool)

@@ -1,0 +1,1 @@
+"""Where bytes come from: folders, fsspec, Git, and the cache."""

@@ -1,0 +1,90 @@
+"""A folder on this machine, read in place."""
+
+from __future__ import annotations
+
+import errno
+import os
+import time
+from stat import S_ISREG
+
+from .._skill.errors import Problem, SourceError
+from .._skill.storage import ORIGIN_MARKER
+
+# Without O_NONBLOCK, opening a FIFO that has taken a file's place would wait for ever.
+_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+# File times advance in ticks, so two writes within one tick can look like one.
+_CLOCK_TICK_NS = 10_000_000
+
+
+class FolderSource:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._given = os.fspath(path)
+        # Absolute now, so that a later chdir cannot change what a refresh reads.
+        self._path = os.path.abspath(os.path.expanduser(path))
+        self._folder: Folder | None = None
+
+    def open(self) -> Folder:
+        path = self._path
+        if os.path.basename(path).lower() == "skill.md" and os.path.isfile(path):
+            path = os.path.dirname(path)
+        if not self._given or not os.path.isdir(path):
+            fault = "is not a folder" if self._given and os.path.exists(path) else "does not exist"
+            raise SourceError(
+                f"The skills folder {self._given!r} {fault} (looked at {path}). "
+                "Give a folder of skills, or one skill's own folder."
+            )
+        root = Folder.resolve(path)
+        # Serving the same object again tells a refresh that it may keep what it has.
+        if self._folder is None or self._folder.root != root:
+            self._folder = Folder(root)
+        return self._folder
+
+
+class Folder:
+    """The `Storage` of a local folder. Its paths are the machine's own."""
+
+    problems: tuple[Problem, ...] = ()
+    entries = staticmethod(os.scandir)
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    @property
+    def trusted(self) -> bool:
+        return not is_installed(self.root)
+
+    def stat(self, path: str) -> tuple[int, int]:
+        status = os.stat(path)
+        if not S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "it is not a regular file", path)
+        if 0 <= time.time_ns() - status.st_ctime_ns < _CLOCK_TICK_NS:
+            time.sleep(_CLOCK_TICK_NS / 1e9)  # any write after this gets a new stamp
+            status = os.stat(path)
+        size = status.st_size
+        return size, hash((status.st_ino, size, status.st_mtime_ns, status.st_ctime_ns))
+
+    def read(self, path: str, start: int, size: int) -> bytes:
+        descriptor = os.open(path, _READ)
+        try:
+            if start:
+                os.lseek(descriptor, start, os.SEEK_SET)
+            return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
+
+    @staticmethod
+    def resolve(path: str) -> str:
+        return os.path.realpath(path).replace(os.sep, "/")
+
+    def local_path(self, folder: str) -> str:
+        return os.path.normpath(folder)
+
+
+def is_installed(path: str) -> bool:
+    """Whether `path` is, or is inside, a folder that was installed from elsewhere."""
+    while not os.path.lexists(f"{path}/{ORIGIN_MARKER}"):
+        path, name = os.path.split(path)
+        if not name:
+            return False
+    return True
