@@ -6,13 +6,16 @@ import re
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
 from . import bundle, document
 from .errors import SkillError, UnreadableSkillError
 from .storage import Storage
+
+if TYPE_CHECKING:
+    from .function import Function
 
 
 class Contents(IntEnum):
@@ -44,7 +47,12 @@ class Home:
         return self.files
 
 
-NO_FUNCTIONS: Mapping[str, Callable[..., Any]] = MappingProxyType({})
+class Functions(NamedTuple):
+    """The parts of a Python-defined skill that are computed rather than stored."""
+
+    instructions: Function | None = None
+    resources: Mapping[str, Function] = MappingProxyType({})
+    scripts: Mapping[str, Function] = MappingProxyType({})
 
 
 @attrs.frozen(eq=False, repr=False, weakref_slot=False)
@@ -56,8 +64,7 @@ class Skill:
     _frontmatter: dict[str, Any]
     trusted: bool
     home: Home
-    # A Python-defined skill's functions, under the paths that files would have.
-    functions: Mapping[str, Callable[..., Any]] = NO_FUNCTIONS
+    functions: Functions = Functions()  # noqa: RUF009 (it is immutable)
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
@@ -87,7 +94,7 @@ class Skill:
     @property
     def scripts(self) -> tuple[str, ...]:
         """The bundled files that can be run."""
-        return tuple(filter(self._is_script, self.files))
+        return tuple(filter(self.is_script, self.files))
 
     def read_instructions(self) -> str:
         """The body of SKILL.md as it is now. Nothing is kept."""
@@ -99,16 +106,16 @@ class Skill:
         except OSError as error:
             raise UnreadableSkillError(f"SKILL.md cannot be read: {error.strerror}.") from error
 
-    def read(self, file: str, start: int = 0, size: int | None = None) -> bytes:
-        """The bytes of a bundled file or of SKILL.md, or `size` of them from `start`."""
-        path = self._stored_path(file)
-        rest = self.home.storage.stat(path)[0] - start
-        wanted = rest if size is None else min(rest, size)
-        return self.home.storage.read(path, start, wanted) if wanted > 0 else b""
+    def read(self, file: str) -> bytes:
+        """The bytes of a bundled file, or of SKILL.md."""
+        size, read = self.open(file)
+        return read(0, size)
 
-    def size(self, file: str) -> int:
-        """The size in bytes of a bundled file or of SKILL.md."""
-        return self.home.storage.stat(self._stored_path(file))[0]
+    def open(self, file: str) -> tuple[int, Callable[[int, int], bytes]]:
+        """A file's size, and a function that reads part of it, given a start and a length."""
+        storage, path = self.home.storage, self._stored_path(file)
+        size, _ = storage.stat(path)
+        return size, lambda start, length: storage.read(path, start, length) if size else b""
 
     def local_path(self) -> str:
         """A real folder that holds the skill. A remote skill is fetched whole."""
@@ -130,11 +137,11 @@ class Skill:
                 return target
         raise SkillError(f"The skill {self.name!r} bundles no file {file!r}. See its `files`.")
 
-    def _is_script(self, file: str) -> bool:
+    def is_script(self, file: str) -> bool:
         if file.endswith(bundle.SCRIPT_SUFFIXES):
             return not file.endswith("__init__.py")
         try:
-            return bundle.may_have_shebang(file) and self.read(file, 0, 2) == b"#!"
+            return bundle.may_have_shebang(file) and self.open(file)[1](0, 2) == b"#!"
         except (OSError, SkillError):
             return False
 

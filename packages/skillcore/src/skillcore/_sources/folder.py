@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import time
+from collections.abc import Iterable
 from stat import S_ISREG
 
 from .._skill.errors import Problem, SourceError
@@ -45,7 +46,6 @@ class Folder:
     """The `Storage` of a local folder. Its paths are the machine's own."""
 
     problems: tuple[Problem, ...] = ()
-    entries = staticmethod(os.scandir)
 
     def __init__(self, root: str) -> None:
         self.root = root
@@ -53,6 +53,9 @@ class Folder:
     @property
     def trusted(self) -> bool:
         return not is_installed(self.root)
+
+    def entries(self, folder: str) -> Iterable[os.DirEntry[str]]:
+        return os.scandir(folder)
 
     def stat(self, path: str) -> tuple[int, int]:
         status = os.stat(path)

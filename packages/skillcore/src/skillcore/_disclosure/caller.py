@@ -1,0 +1,73 @@
+"""One body of logic for sync and async callers.
+
+A call's body is ordinary blocking code. `acall` runs it on a thread of its own, and the body
+reaches back through its `Caller` for the two things that differ: awaiting, and cancellation.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import inspect
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import asyncio
+
+T = TypeVar("T")
+
+
+class Caller:
+    def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        self._loop = loop
+        self._awaiting: Future[Any] | None = None
+        self.cancelled = threading.Event() if loop else None
+
+    def result_of(self, value: T | Awaitable[T], timeout: float | None = None) -> T:
+        """What a developer's function returned, awaited if need be: on the caller's own loop."""
+        if not inspect.isawaitable(value):
+            return value
+        import asyncio
+
+        waiting = asyncio.wait_for(value, timeout)
+        if self._loop is None:
+            # This thread may be running a loop already, which cannot be entered again.
+            return _on_thread(lambda: asyncio.run(waiting)).result()
+        self._awaiting = asyncio.run_coroutine_threadsafe(waiting, self._loop)
+        if self.cancelled and self.cancelled.is_set():
+            self._awaiting.cancel()
+        return self._awaiting.result()  # type: ignore[no-any-return]
+
+    def cancel(self) -> None:
+        if self.cancelled:
+            self.cancelled.set()
+        if self._awaiting:
+            self._awaiting.cancel()
+
+
+async def call_async(body: Callable[[Caller], T]) -> T:
+    import asyncio
+
+    caller = Caller(asyncio.get_running_loop())
+    try:
+        return await asyncio.wrap_future(_on_thread(lambda: body(caller)))
+    except asyncio.CancelledError:
+        caller.cancel()
+        raise
+
+
+def _on_thread(work: Callable[[], T]) -> Future[T]:
+    # Not the loop's own pool, which a handful of slow scripts would fill.
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=[run], name="skillcore").start()
+    return future

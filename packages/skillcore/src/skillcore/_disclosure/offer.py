@@ -1,0 +1,89 @@
+"""What one registry offers a model, and the settings that shape it."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from .._registry.registry import Registry
+from .._skill.model import Skill
+from .catalog import build_catalog
+from .tools import ToolNames, any_has_files, any_has_scripts, define_tools
+
+if TYPE_CHECKING:
+    import os
+
+    from .._execution.runner import Runner
+    from .._execution.values import ScriptRequest
+    from .._registry.search import Ranker
+
+Folder: TypeAlias = "str | os.PathLike[str]"
+Workdir: TypeAlias = "Folder | Callable[[Skill, Any], Folder | None] | None"
+Env: TypeAlias = "Mapping[str, str] | Callable[[Skill, Any], Mapping[str, str]] | None"
+Approve: TypeAlias = "Callable[[ScriptRequest], bool | Awaitable[bool]] | None"
+
+
+class Settings(NamedTuple):
+    """A Toolkit's arguments. They outlive any one registry."""
+
+    catalog_budget: int | None
+    pinned: frozenset[str]
+    names: ToolNames
+    require_load: bool
+    resources: bool
+    scripts: bool
+    workdir: Workdir
+    env: Env
+    timeout: float
+    output_limit: int
+    approve: Approve
+    ranker: Ranker | None
+    runner: Callable[[], Runner]
+
+    def refusal(self, trusted: bool) -> str | None:
+        """Why such a skill's scripts cannot run here, if they cannot."""
+        return None if trusted else self.runner().refusal(trusted)
+
+
+class Offer:
+    """The catalog and tools of one registry. They never change, which keeps prompt caches warm."""
+
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self.registry = registry
+        self.settings = settings
+        names = settings.names
+        self.choosable = [s for s in registry.values() if not s.disable_model_invocation]
+        self.catalog, self.report = build_catalog(
+            self.choosable, settings.catalog_budget, settings.pinned, names
+        )
+        self.definitions = define_tools(names)
+        offered = {
+            names.load: bool(self.choosable),
+            names.read: settings.resources and any_has_files(registry.values()),
+            names.run: settings.scripts and self._can_run_something(),
+            names.search: bool(self.report),
+        }
+        self.tools = tuple(self.definitions[name] for name in names if offered[name])
+
+    @cached_property
+    def by_folder(self) -> dict[str, Skill]:
+        return {skill.path: skill for skill in self.registry.values()}
+
+    @cached_property
+    def roots(self) -> list[str]:
+        return sorted({skill.home.storage.root for skill in self.registry.values()})
+
+    def _can_run_something(self) -> bool:
+        skills = self.registry.values()
+        untrusted = any_has_scripts([skill for skill in skills if not skill.trusted])
+        if untrusted and (refusal := self.settings.refusal(trusted=False)):
+            import warnings
+
+            warnings.warn(f"Untrusted skills' scripts are not offered. {refusal}", stacklevel=4)
+            untrusted = False
+        return (
+            untrusted
+            or any_has_scripts([skill for skill in skills if skill.trusted])
+            or any(skill.functions.scripts for skill in skills)
+        )

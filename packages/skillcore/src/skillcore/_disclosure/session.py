@@ -1,0 +1,236 @@
+"""One conversation: which skills it has loaded, and so which calls it may make.
+
+- Nothing that a model sends raises. Every fault becomes an error result.
+- A skill hidden from the model does not exist for it, until a person activates that skill.
+- Files and scripts are refused until their skill is loaded. A load in the same batch counts.
+- Instructions are sent again unless the history shows them, whole and unchanged.
+"""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .._execution.values import ScriptRequest
+from .._skill.errors import SkillError, SourceError, StaleSourceError, close_matches
+from .._skill.model import Skill
+from . import wording
+from .arguments import check_arguments
+from .caller import Caller, call_async
+from .calls import Call
+from .history import Exchange, recall
+from .offer import Offer
+from .paths import find_file
+from .results import RefusedError, ToolResult, error_result
+from .state import dump_state, load_state
+from .tools import Tool
+from .workdir import PrivateFolder, id_for_key
+
+_SEARCH_RESULTS = 8
+_COMMAND = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
+
+logger = logging.getLogger("skillcore")
+
+
+class Session:
+    """Made by `Toolkit.session`. It keeps the registry that it began with."""
+
+    def __init__(
+        self,
+        offer: Offer,
+        refresh_soon: Callable[[], None],
+        state: Mapping[str, Any] | None,
+        history: Iterable[Exchange] | None,
+        context: Any,
+        key: str | None,
+        gate: bool,
+    ) -> None:
+        self.context = context
+        self._offer = offer
+        self._settings = offer.settings
+        self._refresh_soon = refresh_soon
+        self._gate = gate and offer.settings.require_load
+        # Each loaded skill, with the arguments that a person gave it.
+        self._loaded, folder_id = load_state(state)
+        if key is not None and not folder_id:
+            folder_id = id_for_key(key, *offer.roots)  # two tenants may use the same key
+        self._folder = PrivateFolder(folder_id)
+        self.observe(history or ())
+
+    @property
+    def catalog(self) -> str:
+        return self._offer.catalog
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        return self._offer.tools
+
+    @property
+    def loaded(self) -> tuple[str, ...]:
+        """The names of the skills that are loaded, in the order of their loading."""
+        return tuple(filter(self._offer.registry.__contains__, list(self._loaded)))
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A small JSON value from which `Toolkit.session` resumes this conversation."""
+        return dump_state(self._loaded, self._folder.id)
+
+    @property
+    def workdir(self) -> Path:
+        """The folder that scripts work in. Asking for it makes it."""
+        latest = self._offer.registry[self.loaded[-1]] if self.loaded else None
+        return self._serving(Caller()).workdir(latest)
+
+    def observe(self, history: Iterable[Exchange]) -> None:
+        """Take note of the tool calls that the model can see now. What was loaded stays loaded."""
+        self._seen = recall(history, self._offer)
+        for name in self._seen.loaded:
+            self._loaded.setdefault(name, "")
+        if self._seen.workdir_id not in (None, self._folder.id):
+            self._folder = PrivateFolder(self._seen.workdir_id)
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | str) -> ToolResult:
+        """Answer one of the model's tool calls. `arguments` may be the model's JSON text."""
+        return self._answer(Caller(), self._dispatch, tool, arguments)
+
+    async def acall(self, tool: str, arguments: Mapping[str, Any] | str) -> ToolResult:
+        """`call`, without blocking the event loop. Cancelling it ends a running script."""
+        return await call_async(
+            lambda caller: self._answer(caller, self._dispatch, tool, arguments)
+        )
+
+    def activate(self, name: str, arguments: str = "") -> ToolResult:
+        """Load a skill that a person asked for by name, even one hidden from the model."""
+        return self._answer(Caller(), self._activate, name, arguments)
+
+    async def aactivate(self, name: str, arguments: str = "") -> ToolResult:
+        return await call_async(
+            lambda caller: self._answer(caller, self._activate, name, arguments)
+        )
+
+    def command(self, message: str) -> tuple[str, str] | None:
+        """The name and arguments for `activate`, if a person's message is `/name arguments`."""
+        found = _COMMAND.match(message)
+        skill = self._offer.registry.get(found[1]) if found else None
+        return (skill.name, found[2].strip()) if found and skill and skill.user_invocable else None
+
+    def restate(self) -> list[Exchange]:
+        """A load for each loaded skill whose instructions the history no longer shows."""
+        return self._restate(Caller())
+
+    async def arestate(self) -> list[Exchange]:
+        return await call_async(self._restate) if self._out_of_view() else []
+
+    def script_request(self, arguments: Mapping[str, Any] | str) -> ScriptRequest | None:
+        """The run that a call to the script tool asks for, or None if it would be refused anyway.
+
+        An adapter uses this to ask for approval through its framework.
+        """
+        try:
+            checked = check_arguments(self._offer.definitions[self._settings.names.run], arguments)
+            return self._request(self._serving(Caller()), **checked)
+        except RefusedError:
+            return None
+
+    def _serving(self, caller: Caller) -> Call:
+        return Call(self._settings, self.context, self._folder, caller)
+
+    def _answer(self, caller: Caller, body: Callable[..., ToolResult], *args: Any) -> ToolResult:
+        try:
+            return body(self._serving(caller), *args)
+        except RefusedError as error:
+            return error_result(str(error))
+        except StaleSourceError:
+            self._refresh_soon()
+            return error_result(wording.STALE)
+        except SourceError as error:
+            logger.warning("A skill's source failed: %s", error)
+            return error_result(wording.SOURCE_FAILED)
+        except SkillError as error:
+            return error_result(str(error))
+        except Exception as error:
+            if not (caller.cancelled and caller.cancelled.is_set()):
+                logger.exception("A skill tool failed")
+            return error_result(wording.crashed(error))
+
+    def _dispatch(self, call: Call, name: str, arguments: object) -> ToolResult:
+        if not (tool := self._offer.definitions.get(name)):
+            raise RefusedError(wording.unknown_tool([tool.name for tool in self.tools]))
+        handlers = (self._load, self._read, self._run, self._search)
+        handler: Callable[..., ToolResult] = handlers[self._settings.names.index(name)]
+        return handler(call, **check_arguments(tool, arguments))
+
+    def _load(self, call: Call, skill_name: str) -> ToolResult:
+        skill = self._open_skill(skill_name)
+        text = call.instructions(skill, self._loaded.get(skill.name, ""))
+        self._loaded.setdefault(skill.name, "")
+        if self._seen.in_view.get(skill.name) == text:
+            return ToolResult(wording.already_loaded(skill.name))
+        return ToolResult(text)
+
+    def _read(self, call: Call, skill_name: str, resource_name: str, offset: int = 0) -> ToolResult:
+        if not self._settings.resources:
+            raise RefusedError(wording.RESOURCES_OFF)
+        skill = self._loaded_skill(skill_name)
+        return call.read(*find_file(skill, resource_name, self._offer, self._is_open), offset)
+
+    def _run(self, call: Call, **arguments: Any) -> ToolResult:
+        return call.run(self._request(call, **arguments))
+
+    def _request(
+        self,
+        call: Call,
+        skill_name: str,
+        script_name: str,
+        args: object = None,
+        stdin: str | None = None,
+    ) -> ScriptRequest:
+        if not self._settings.scripts:
+            raise RefusedError(wording.SCRIPTS_OFF)
+        return call.request(self._loaded_skill(skill_name), script_name, args, stdin)
+
+    def _search(self, call: Call, query: str) -> ToolResult:
+        matches = self._offer.registry.search(query, _SEARCH_RESULTS, ranker=self._settings.ranker)
+        entries = [(match.skill.name, match.skill.description) for match in matches]
+        return ToolResult(wording.search_results(entries, self._settings.names))
+
+    def _activate(self, call: Call, name: str, arguments: str) -> ToolResult:
+        skill = self._offer.registry.get(name) or self._open_skill(name)
+        if not skill.user_invocable:
+            raise RefusedError(wording.not_user_invocable(skill.name))
+        text = call.instructions(skill, arguments)
+        self._loaded[skill.name] = arguments
+        return ToolResult(text)
+
+    def _out_of_view(self) -> list[str]:
+        seen = self._seen
+        return [
+            name for name in self.loaded if name not in seen.in_view and name not in seen.loading
+        ]
+
+    def _restate(self, caller: Caller) -> list[Exchange]:
+        results = {name: self._answer(caller, self._load, name) for name in self._out_of_view()}
+        return [
+            Exchange(self._settings.names.load, {"skill_name": name}, result.text)
+            for name, result in results.items()
+            if not result.is_error
+        ]
+
+    def _is_open(self, skill: Skill) -> bool:
+        return not skill.disable_model_invocation or skill.name in self._loaded
+
+    def _open_skill(self, name: str) -> Skill:
+        offer = self._offer
+        if (skill := offer.registry.get(name)) and self._is_open(skill):
+            return skill
+        matches = close_matches(name, (skill.name for skill in offer.choosable))
+        raise RefusedError(wording.unknown_skill(matches, bool(offer.report), self._settings.names))
+
+    def _loaded_skill(self, name: str) -> Skill:
+        skill = self._open_skill(name)
+        if self._gate and name not in self._loaded and name not in self._seen.loading:
+            raise RefusedError(wording.not_loaded(name, self._settings.names))
+        return skill
