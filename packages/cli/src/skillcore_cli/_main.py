@@ -1,0 +1,54 @@
+"""The entry point: parse, run one command, and turn what went wrong into a line and a code."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ._errors import UsageError, explain
+from ._parser import build_parser
+from ._terminal import say
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Being told to stop cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return 130
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        say(("Stopped: the output was closed.", "dim"))
+        return 1
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        say(("error: ", "bold red"), " ".join(message.split()))
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
+    args = parser.parse_args(argv)
+    if "handler" not in args:
+        parser.print_help(sys.stderr)
+        return 2
+    import logging
+
+    # The commands report skipped skills themselves.
+    logging.getLogger("skillcore").addHandler(logging.NullHandler())
+    module, _, function = args.handler.partition(":")
+    return getattr(import_module(f"{__package__}.{module}"), function)(args) or 0

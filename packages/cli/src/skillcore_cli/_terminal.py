@@ -1,0 +1,100 @@
+"""Output. Data goes to stdout (`out`), and messages to stderr (`say`).
+
+A line is made of parts: text, or `(text, "bold cyan")`. Style never comes from the text, and its
+control characters are spelt out, so nothing in a skill can drive the terminal. Lines are written
+without rich, which takes as long to import as a whole `list` takes to run.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO, TypeAlias
+
+Part: TypeAlias = str | tuple[str, str]
+
+_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+# Controls other than tab and newline, and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def out(*parts: Part) -> None:
+    _print(sys.stdout, parts)
+
+
+def say(*parts: Part) -> None:
+    _print(sys.stderr, parts)
+
+
+def warn(message: str) -> None:
+    say(("warning: ", "bold yellow"), message)
+
+
+def out_json(value: object) -> None:
+    import json
+
+    # Escaping all but ASCII makes it safe on any terminal and in any locale.
+    write(json.dumps(value, indent=2 if sys.stdout.isatty() else None) + "\n")
+
+
+def write(text: str) -> None:
+    """Write text that is known to be safe to stdout, as it is."""
+    sys.stdout.write(text)
+
+
+def safe(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(bytes_: int) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if bytes_ >= scale:
+            return f"{bytes_ / scale:.1f} {unit}"
+    return f"{bytes_} B"
+
+
+def short_path(path: str | os.PathLike[str]) -> str:
+    """A path as a person would type it from here."""
+    path = os.fspath(path)
+    for folder, sign in ((os.getcwd(), ""), (os.path.expanduser("~"), f"~{os.sep}")):
+        if path.startswith(folder + os.sep):
+            return sign + path[len(folder) + 1 :]
+    return path
+
+
+@contextmanager
+def progress(message: str) -> Iterator[Callable[[str], None]]:
+    """A spinner, on a terminal only. It yields a function that changes the message."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner = Spinner("dots", Text(safe(message)), style="cyan")
+    console = Console(file=sys.stderr, soft_wrap=True)
+    with Live(spinner, console=console, transient=True, redirect_stdout=sys.stdout.isatty()):
+        yield lambda message: spinner.update(text=Text(safe(message)))
+
+
+def _print(stream: TextIO, parts: tuple[Part, ...]) -> None:
+    colour = has_colour(stream)
+    pieces = []
+    for part in parts:
+        text, style = (part, "") if isinstance(part, str) else part
+        codes = ";".join(_CODES[word] for word in style.split()) if colour else ""
+        pieces.append(f"\x1b[{codes}m{safe(text)}\x1b[0m" if codes else safe(text))
+    stream.write("".join(pieces) + "\n")
