@@ -27,6 +27,10 @@ _by_name = attrgetter("name")
 _Place = tuple[str, str, bool, "str | None"]
 
 
+def nothing_found(storage: Storage) -> Problem:
+    return Problem(storage.root, f"No SKILL.md was found in {storage.root} or any folder below it.")
+
+
 class Discovery:
     """One walk of one storage. What an earlier walk read is reused where it has not changed."""
 
@@ -160,7 +164,7 @@ class Discovery:
                 faults = []
                 header = read_header(storage, file, size, folder_name, faults)
                 if file_name != bundle.SKILL_FILE:
-                    faults.append(Problem(file, f"The file name should be {bundle.SKILL_FILE}."))
+                    faults.append(Problem(file, bundle.MISSPELT))
         except UnreadableSkillError as error:
             self._report(file, str(error), error.line)
         except OSError as error:

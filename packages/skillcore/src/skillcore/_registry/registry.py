@@ -12,7 +12,7 @@ from .._skill.errors import Problem, SkillError, UnknownSkillError, close_matche
 from .._skill.model import Skill
 from .._skill.storage import Source
 from .._sources.folder import FolderSource
-from .discovery import Discovery
+from .discovery import Discovery, nothing_found
 
 if TYPE_CHECKING:
     from .._sources.python import PythonSkill
@@ -233,7 +233,7 @@ def _registry_of(source: SourceLike) -> Registry:
     if isinstance(source, Skill):
         return Registry([source])
     if isinstance(source, str | os.PathLike):
-        return _open(_source_at(os.fspath(source)))
+        return _open(source_at(os.fspath(source)))
     if hasattr(source, "to_skill"):
         return Registry([source.to_skill()])
     if hasattr(source, "open"):
@@ -246,12 +246,12 @@ def _registry_of(source: SourceLike) -> Registry:
     )
 
 
-def _source_at(location: str) -> Source:
+def source_at(location: str) -> Source:
     if os.path.isdir(location) or not (":" in location or os.path.isfile(location)):
         return FolderSource(location)
-    from .._sources.locations import source_at
+    from .._sources import locations
 
-    return source_at(location)
+    return locations.source_at(location)
 
 
 def _open(
@@ -260,8 +260,7 @@ def _open(
     found = Discovery(source.open(), earlier)
     problems = found.problems
     if not (found.skills or problems or may_be_empty):
-        root = found.storage.root
-        problems.append(Problem(root, f"No SKILL.md was found in {root} or any folder below it."))
+        problems.append(nothing_found(found.storage))
     _log_skipped(problems, earlier.problems if earlier else [])
     return Registry(
         found.skills.values(), problems, lambda: _open(source, found, may_be_empty=may_be_empty)

@@ -14,6 +14,7 @@ from .storage import Storage
 
 SKILL_FILE = "SKILL.md"
 SKILL_FILE_SPELLINGS = (SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD", "Skill.MD", "skill.MD")
+MISSPELT = f"The file name should be {SKILL_FILE}. Rename it."
 
 CACHES = frozenset({"__pycache__", "node_modules", "site-packages", "__MACOSX"})
 VIRTUAL_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 
 from . import limits
@@ -9,6 +10,8 @@ from .errors import UnreadableSkillError
 
 # Discovery reads this much of each file, and more only for frontmatter that runs past it.
 HEAD_BYTES = 4096
+
+_NOT_UTF_8 = "The file's encoding is not UTF-8. Save it as UTF-8."
 
 # Blank lines, a comment or a heading may precede the frontmatter; so may a pasted code fence.
 _OPENING = re.compile(r"(?:(?:[ \t]*|#.*|```.*|<!--(?s:.*?)-->[ \t]*)\n)*+[ \t]*-{3,}[ \t]*\n")
@@ -23,23 +26,14 @@ def check_size(size: int) -> None:
         )
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, whole: bool = True) -> str:
+    """The text, with Unix line ends. The head of a longer file may end in mid-character."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        text = data.decode("utf-8-sig")
+        text, _ = codecs.utf_8_decode(data, "strict", whole)
     except UnicodeDecodeError as error:
-        raise UnreadableSkillError(
-            "The file's encoding is not UTF-8. Save it as UTF-8.",
-            line=data.count(b"\n", 0, error.start) + 1,
-        ) from None
+        raise UnreadableSkillError(_NOT_UTF_8, data.count(b"\n", 0, error.start) + 1) from None
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def decode_head(data: bytes) -> str:
-    """Decode the start of a longer file, less the last character, which may be cut in two."""
-    end = len(data) - 1
-    while end > len(data) - 4 and data[end] & 0xC0 == 0x80:
-        end -= 1
-    return decode(data[:end])
 
 
 def locate(text: str) -> tuple[int, int, int] | None:
@@ -49,7 +43,7 @@ def locate(text: str) -> tuple[int, int, int] | None:
     elif opening := _OPENING.match(text):
         start = opening.end()
     elif "\0" in text:
-        raise UnreadableSkillError("The file's encoding is not UTF-8. Save it as UTF-8.", line=1)
+        raise UnreadableSkillError(_NOT_UTF_8, line=1)
     else:
         raise UnreadableSkillError(
             "The file has no frontmatter. Begin it with a `---` line, then `name:` and "
@@ -64,9 +58,13 @@ def not_closed() -> UnreadableSkillError:
     return UnreadableSkillError("The frontmatter is not closed. End it with a `---` line.", line=1)
 
 
-def body_of(data: bytes) -> str:
-    text = decode(data)
+def body_start(text: str) -> int:
     if not (span := locate(text)):
         raise not_closed()
-    body = text[span[2] :].rstrip().lstrip("\n")
+    return span[2]
+
+
+def body_of(data: bytes) -> str:
+    text = decode(data)
+    body = re.sub(r"\A\s*\n", "", text[body_start(text) :]).rstrip()
     return body.removesuffix("```").rstrip() if text.startswith("```") else body

@@ -9,14 +9,45 @@ from . import document, frontmatter, limits
 from .errors import Problem, UnreadableSkillError
 from .storage import Storage
 
+NOT_AT_START = "The frontmatter is not at the start of the file. Move its `---` to line 1."
+NO_DESCRIPTION = "The description is missing. Add `description:`, saying what the skill is for."
+
 _PLAIN_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
-def is_spec_name(name: str) -> bool:
-    """Lowercase letters of any script and digits, with single hyphens between them."""
-    if _PLAIN_NAME.fullmatch(name):
-        return True
-    return name == name.lower() and all(part.isalnum() for part in name.split("-"))
+def read_header(
+    storage: Storage, file: str, size: int, folder_name: str, problems: list[Problem]
+) -> tuple[str, str, dict[str, Any]]:
+    """A skill's name, description and frontmatter. Its faults are added to `problems`."""
+    block, first_line = read_block(storage, file, size)
+    warnings: frontmatter.Warnings = []
+    fields = frontmatter.parse(block, warnings)
+    name, description = fields.get("name"), fields.get("description")
+    if not (name and description):
+        name, description = _in_any_case(fields, block, warnings)
+
+    if not (description := text_of(description)):
+        raise UnreadableSkillError(NO_DESCRIPTION, first_line + key_line(block, "description"))
+    if len(description) > limits.SPEC_DESCRIPTION_CHARACTERS:
+        fault = too_long("description", description, limits.SPEC_DESCRIPTION_CHARACTERS)
+        warnings.append((key_line(block, "description"), fault))
+
+    if name != folder_name or not _is_plain(name):
+        written, folder_name = typeable(str(name or "")), typeable(folder_name)
+        warnings += [
+            (key_line(block, "name"), fault) for fault in name_faults(written, folder_name)
+        ]
+        name = written or folder_name
+        if not 0 < len(name) <= limits.NAME_CHARACTERS:
+            raise UnreadableSkillError(
+                f"The name has {len(name):,} characters, and the limit is 1 to "
+                f"{limits.NAME_CHARACTERS}. Give the skill a short `name:`."
+            )
+    if first_line > 2:
+        problems.append(Problem(file, NOT_AT_START, "warning", 1))
+    for line, message in warnings:
+        problems.append(Problem(file, message, "warning", first_line + line))
+    return name, description, fields
 
 
 def read_block(storage: Storage, file: str, size: int) -> tuple[str, int]:
@@ -25,7 +56,7 @@ def read_block(storage: Storage, file: str, size: int) -> tuple[str, int]:
     for wanted in (document.HEAD_BYTES, limits.FRONTMATTER_BYTES):
         data = storage.read(file, 0, wanted)
         whole = size <= wanted or len(data) < wanted
-        text = document.decode(data) if whole else document.decode_head(data)
+        text = document.decode(data, whole)
         span = document.locate(text)
         if span and (whole or span[2] < len(text)):
             start, end, _ = span
@@ -41,43 +72,47 @@ def read_block(storage: Storage, file: str, size: int) -> tuple[str, int]:
 
 def key_line(block: str, key: str) -> int:
     """The line of the block, from 0, that holds a top-level key."""
-    found = re.search(rf"""(?m)^["']?{re.escape(key)}\b""", block)
+    found = re.search(rf"""(?m)^["']?{re.escape(key)}(?![\w-])""", block)
     return block.count("\n", 0, found.start()) if found else 0
 
 
-def read_header(
-    storage: Storage, file: str, size: int, folder_name: str, problems: list[Problem]
-) -> tuple[str, str, dict[str, Any]]:
-    """A skill's name, description and frontmatter. Its faults are added to `problems`."""
-    block, first_line = read_block(storage, file, size)
-    warnings: frontmatter.Warnings = []
-    fields = frontmatter.parse(block, warnings)
-    name = fields.get("name")
-    description = fields.get("description")
-    if not (name and description):
-        name, description = _in_any_case(fields, block, warnings)
+def text_of(value: object) -> str:
+    """A required value's text, which is empty where YAML means that there is none."""
+    return "" if value in (None, "~", "null") else str(value).strip()
 
-    description = str(description or "").strip()
-    if not description or description in ("~", "null"):
-        raise UnreadableSkillError(
-            "The description is missing. Add `description:` to say what the skill does and when.",
-            line=first_line + key_line(block, "description"),
-        )
-    if len(description) > limits.SPEC_DESCRIPTION_CHARACTERS:
-        message = (
-            f"The description has {len(description):,} characters, over the specification's "
-            f"{limits.SPEC_DESCRIPTION_CHARACTERS}. Shorten it."
-        )
-        warnings.append((key_line(block, "description"), message))
 
-    if name != folder_name or len(name) > 64 or not _PLAIN_NAME.fullmatch(name):
-        name, faults = _usable_name(str(name or ""), folder_name)
-        warnings += [(key_line(block, "name"), fault) for fault in faults]
-    if first_line > 2:
-        warnings.append((1 - first_line, "The frontmatter is not at the start. Move it to line 1."))
-    for line, message in warnings:
-        problems.append(Problem(file, message, "warning", first_line + line))
-    return name, description, fields
+def typeable(name: str) -> str:
+    """A name on one line, as a model can type it back."""
+    from unicodedata import normalize
+
+    return normalize("NFC", "".join(filter(str.isprintable, " ".join(name.split())))).strip()
+
+
+def name_faults(name: str, folder_name: str) -> list[str]:
+    if not name:
+        return [f"The name is missing. Add `name: {folder_name}`."]
+    faults = []
+    # The specification allows lowercase letters of any script.
+    if name != name.lower() or not all(part.isalnum() for part in name.split("-")):
+        faults.append(
+            f"The name {name[:80]!r} has characters that are not allowed. Use lowercase letters "
+            "and digits, with single hyphens between them."
+        )
+    if len(name) > limits.SPEC_NAME_CHARACTERS:
+        faults.append(too_long("name", name, limits.SPEC_NAME_CHARACTERS))
+    if name != folder_name:
+        faults.append(
+            f"The name {name[:80]!r} differs from its folder, {folder_name!r}. Rename one."
+        )
+    return faults
+
+
+def too_long(key: str, text: str, limit: int) -> str:
+    return f"The {key} has {len(text):,} characters, over the specification's {limit}. Shorten it."
+
+
+def _is_plain(name: str) -> bool:
+    return len(name) <= limits.SPEC_NAME_CHARACTERS and bool(_PLAIN_NAME.fullmatch(name))
 
 
 def _in_any_case(
@@ -90,31 +125,3 @@ def _in_any_case(
             found[key.lower()] = value
             warnings.append((key_line(block, key), f"Write the key `{key}` in lower case."))
     return found["name"], found["description"]
-
-
-def _usable_name(written: str, folder_name: str) -> tuple[str, list[str]]:
-    """The name on one line, as a model can type it back, and what is wrong with it."""
-    from unicodedata import normalize
-
-    def typeable(text: str) -> str:
-        visible = "".join(filter(str.isprintable, " ".join(text.split())))
-        return normalize("NFC", visible).strip()
-
-    folder_name = typeable(folder_name)
-    name = typeable(written)
-    faults = []
-    if not name:
-        name = folder_name
-        faults.append(f"The name is missing, so the folder's was used. Add `name: {name}`.")
-    if not 0 < len(name) <= limits.NAME_CHARACTERS:
-        raise UnreadableSkillError(
-            f"The name has {len(name):,} characters, and the limit is 1 to "
-            f"{limits.NAME_CHARACTERS}. Give the skill a short `name:`."
-        )
-    if not is_spec_name(name):
-        faults.append(f"The name {name!r} has characters other than a-z, 0-9 and single hyphens.")
-    if len(name) > limits.SPEC_NAME_CHARACTERS:
-        faults.append(f"The name is over {limits.SPEC_NAME_CHARACTERS} characters. Shorten it.")
-    if name != folder_name:
-        faults.append(f"The name {name!r} differs from its folder, {folder_name!r}. Rename one.")
-    return name, faults
