@@ -33,3 +33,5 @@ class Outcome(NamedTuple):
     written: tuple[str, ...] = ()
     # The module whose import ended the run, if one did.
     missing_module: str | None = None
+    # The sandbox's limit, "memory" or "processes", for which the run was ended, if it was.
+    exceeded: str | None = None
