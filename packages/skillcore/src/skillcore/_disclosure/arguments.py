@@ -57,7 +57,7 @@ def check_arguments(tool: Tool, arguments: object) -> dict[str, Any]:
 
 def command_line(args: object) -> tuple[str, ...]:
     """`args` as a script's arguments. It may be a list or an object, or either as JSON text."""
-    value = decoded(args or [])
+    value = [] if args in (None, "") else decoded(args)
     if isinstance(value, Mapping):
         value = [word for key, item in value.items() for word in _option(str(key), item)]
     if not isinstance(value, list | tuple) or None in value:
@@ -70,7 +70,7 @@ def command_line(args: object) -> tuple[str, ...]:
 
 def function_arguments(args: object) -> str:
     """`args` as the JSON object that a Python-defined script takes."""
-    value = decoded(args or {})
+    value = {} if args in (None, "") else decoded(args)
     if isinstance(value, list | tuple) and len(value) <= 1:
         value = decoded(value[0]) if value else {}
     if not isinstance(value, dict):

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 
-from .._skill.bundle import SKILL_FILE
+from .._skill.bundle import SCRIPT_SUFFIXES, SKILL_FILE
 from .._skill.errors import close_matches
 from .._skill.model import Skill
 from . import wording
@@ -43,7 +43,7 @@ def find_file(
 def find_script(skill: Skill, name: str) -> str:
     """A script by its path, by its module name, or by any unique ending of either."""
     path = _relative(skill, name)
-    if path in skill.functions.scripts or (skill.bundles(path) and skill.is_script(path)):
+    if path in skill.functions.scripts or (skill.bundles(path) and _runs(skill, path)):
         return path
     scripts = [*skill.scripts, *skill.functions.scripts]
     endings = (f"/{path}", f"/{path.replace('.', '/')}")
@@ -55,6 +55,10 @@ def find_script(skill: Skill, name: str) -> str:
     if not found:
         raise _unknown("script", skill, path, scripts)
     return found[0]
+
+
+def _runs(skill: Skill, path: str) -> bool:
+    return path.endswith(SCRIPT_SUFFIXES) or skill.read(path, 0, 2) == b"#!"
 
 
 def _has(skill: Skill, path: str) -> bool:

@@ -22,9 +22,8 @@ _NEVER_SEARCHED = bundle.CACHES | {".git", ".hg", ".svn", ".venv", ".tox", ".nox
 _NOT_SEARCHED_IN_A_SKILL = _NEVER_SEARCHED | bundle.MATERIAL
 _by_name = attrgetter("name")
 
-# A folder to search: its path, its name as it was reached, whether it is trusted, and the
-# SKILL.md of the skill that it lies in.
-_Place = tuple[str, str, bool, "str | None"]
+# A folder to search: its real path, whether it is trusted, and the SKILL.md of the skill it is in.
+_Place = tuple[str, bool, str | None]
 
 
 def nothing_found(storage: Storage) -> Problem:
@@ -50,7 +49,7 @@ class Discovery:
 
     def _walk(self) -> None:
         root = self.storage.root
-        level: list[_Place] = [(root, root.rpartition("/")[2], self.storage.trusted, None)]
+        level: list[_Place] = [(root, self.storage.trusted, None)]
         self._folders_left = limits.FOLDERS_WITHOUT_SKILLS
         for _ in range(limits.FOLDER_DEPTH + 1):
             deeper: list[_Place] = []
@@ -72,7 +71,7 @@ class Discovery:
             )
 
     def _search(self, place: _Place, deeper: list[_Place]) -> None:
-        folder, folder_name, trusted, owner = place
+        folder, trusted, owner = place
         try:
             entries = {entry.name: entry for entry in self.storage.entries(folder)}
         except OSError as error:
@@ -92,7 +91,7 @@ class Discovery:
                 self._report(owner, str(bundle.too_many_files()))
                 return
             contents = self._look_inside(folder, entries, trusted, owner, deeper)
-            self._read(owner, folder, folder_name, file_name, trusted, contents)
+            self._read(owner, trusted, contents)
         elif not bundle.VIRTUAL_ENVIRONMENT_MARKS.isdisjoint(entries):
             return
         elif owner:
@@ -107,7 +106,7 @@ class Discovery:
                 if entry.is_symlink():
                     self._follow(f"{folder}/{entry.name}", entry, trusted, deeper)
                 elif entry.is_dir():
-                    deeper.append((f"{folder}/{entry.name}", entry.name, trusted, None))
+                    deeper.append((f"{folder}/{entry.name}", trusted, None))
 
     def _look_inside(
         self,
@@ -127,7 +126,7 @@ class Discovery:
             if name not in _NOT_SEARCHED_IN_A_SKILL:
                 entry = entries[name]
                 if not entry.is_symlink() and entry.is_dir():
-                    deeper.append((f"{folder}/{name}", name, trusted, owner))
+                    deeper.append((f"{folder}/{name}", trusted, owner))
         return contents
 
     def _follow(self, link: str, entry: Entry, trusted: bool, deeper: list[_Place]) -> None:
@@ -143,17 +142,10 @@ class Discovery:
         # A link to an ancestor is a loop, and would also take in all of that ancestor's children.
         if target not in self._linked and not link.startswith(f"{target.rstrip('/')}/"):
             self._linked.add(target)
-            deeper.append((target, entry.name, trusted and not is_installed(target), None))
+            deeper.append((target, trusted and not is_installed(target), None))
 
-    def _read(
-        self,
-        file: str,
-        folder: str,
-        folder_name: str,
-        file_name: str,
-        trusted: bool,
-        contents: Contents,
-    ) -> None:
+    def _read(self, file: str, trusted: bool, contents: Contents) -> None:
+        folder, _, file_name = file.rpartition("/")
         storage, earlier = self.storage, self._earlier
         try:
             size, stamp = storage.stat(file)
@@ -162,7 +154,7 @@ class Discovery:
                 faults = earlier._faults.get(file)
             else:
                 faults = []
-                header = read_header(storage, file, size, folder_name, faults)
+                header = read_header(storage, file, size, faults)
                 if file_name != bundle.SKILL_FILE:
                     faults.append(Problem(file, bundle.MISSPELT))
         except UnreadableSkillError as error:

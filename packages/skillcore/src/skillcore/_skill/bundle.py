@@ -28,6 +28,19 @@ MATERIAL = frozenset(
 
 SCRIPT_FOLDERS = frozenset({"scripts", "bin"})
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".rb", ".pl", ".ps1")
+_OTHER_CODE_SUFFIXES = (
+    ".awk",
+    ".exp",
+    ".fish",
+    ".ksh",
+    ".lua",
+    ".php",
+    ".R",
+    ".sed",
+    ".tcl",
+    ".ts",
+)
+_DATA_SUFFIXES = (".csv", ".gz", ".html", ".json", ".md", ".txt", ".xml", ".xsd", ".yaml", ".yml")
 
 
 def find_skill_file(names: Collection[str]) -> str | None:
@@ -99,4 +112,6 @@ def may_have_shebang(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     if "." not in name:
         return not name[0].isupper()
-    return folder in SCRIPT_FOLDERS and not name.endswith((".md", ".txt", ".json", ".xml"))
+    if folder.partition("/")[0] in SCRIPT_FOLDERS:
+        return not name.endswith(_DATA_SUFFIXES)
+    return name.endswith(_OTHER_CODE_SUFFIXES)

@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
@@ -30,6 +31,8 @@ _PROSE_KEYS = frozenset({"description", "when_to_use", "when-to-use", "argument-
 
 def parse(block: str, warnings: Warnings) -> dict[str, Any]:
     """The block's keys and values. What had to be guessed is added to `warnings`."""
+    if " \n" in block or "\t" in block:  # no author means a space that they cannot see
+        block = "\n".join(line.rstrip(" \t") for line in block.split("\n"))
     try:
         return parse_strictly(block, warnings)
     except yaml.YAMLError:
@@ -50,7 +53,7 @@ def parse_strictly(block: str, warnings: Warnings) -> dict[str, Any]:
     for key_node, node in root.value:
         if type(key_node) is not ScalarNode:
             raise yaml.YAMLError("a key is not text")
-        key = sys.intern(key_node.value)
+        key = sys.intern(_join_surrogates(key_node.value) if key_node.style else key_node.value)
         value = node.value
         if type(node) is ScalarNode:
             if node.style:
@@ -78,9 +81,15 @@ def duplicate_key(key: str) -> str:
 
 
 def _compose(block: str) -> Node | None:
-    # libyaml alone accepts some tabs, and a question mark in brackets, so it is not shown those.
     brackets = "[" in block or "{" in block
-    loader = yaml.BaseLoader if "\t" in block or (brackets and "?" in block) else FAST_LOADER
+    # libyaml alone accepts some uses of these characters, so it is not shown them.
+    lenient = (
+        "\t" in block
+        or "\ufeff" in block
+        or (brackets and "?" in block)
+        or (("!" in block or "#" in block) and re.search(r"(?<!\w)!|[|>][-+\d]*#", block))
+    )
+    loader = yaml.BaseLoader if lenient else FAST_LOADER
     try:
         return _compose_with(loader, block, brackets)
     except yaml.YAMLError:
@@ -137,7 +146,8 @@ class _Converter:
             return [self.convert(item, depth + 1) for item in node.value]
         if any(type(key) is not ScalarNode for key, _ in node.value):
             raise yaml.YAMLError("a key is not text")  # as in a {{ placeholder }}
-        return _merge({key.value: self.convert(value, depth + 1) for key, value in node.value})
+        pairs = ((_join_surrogates(k.value), self.convert(v, depth + 1)) for k, v in node.value)
+        return _merge(dict(pairs))
 
 
 def _merge(fields: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ _PLAIN_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
 def read_header(
-    storage: Storage, file: str, size: int, folder_name: str, problems: list[Problem]
+    storage: Storage, file: str, size: int, problems: list[Problem]
 ) -> tuple[str, str, dict[str, Any]]:
     """A skill's name, description and frontmatter. Its faults are added to `problems`."""
     block, first_line = read_block(storage, file, size)
@@ -32,6 +32,7 @@ def read_header(
         fault = too_long("description", description, limits.SPEC_DESCRIPTION_CHARACTERS)
         warnings.append((key_line(block, "description"), fault))
 
+    folder_name = file.rsplit("/", 2)[-2]
     if name != folder_name or not _is_plain(name):
         written, folder_name = typeable(str(name or "")), typeable(folder_name)
         warnings += [

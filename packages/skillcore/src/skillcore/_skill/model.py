@@ -94,7 +94,7 @@ class Skill:
     @property
     def scripts(self) -> tuple[str, ...]:
         """The bundled files that can be run."""
-        return tuple(filter(self.is_script, self.files))
+        return tuple(filter(self._is_script, self.files))
 
     def read_instructions(self) -> str:
         """The body of SKILL.md as it is now. Nothing is kept."""
@@ -106,15 +106,18 @@ class Skill:
         except OSError as error:
             raise UnreadableSkillError(f"SKILL.md cannot be read: {error.strerror}.") from error
 
-    def read(self, file: str) -> bytes:
-        """The bytes of a bundled file, or of SKILL.md."""
-        size, read = self.open(file)
-        return read(0, size)
+    def read(self, file: str, start: int = 0, size: int | None = None) -> bytes:
+        """The bytes of a bundled file or of SKILL.md, or `size` of them from `start`."""
+        whole, read = self.open(file)
+        return read(start, whole if size is None else size)
 
     def open(self, file: str) -> tuple[int, Callable[[int, int], bytes]]:
         """A file's size, and a function that reads part of it, given a start and a length."""
         storage, path = self.home.storage, self._stored_path(file)
-        size, _ = storage.stat(path)
+        try:
+            size, _ = storage.stat(path)
+        except OSError as error:
+            raise SkillError(f"{file!r} cannot be read: {error.strerror}.") from error
         return size, lambda start, length: storage.read(path, start, length) if size else b""
 
     def local_path(self) -> str:
@@ -137,11 +140,11 @@ class Skill:
                 return target
         raise SkillError(f"The skill {self.name!r} bundles no file {file!r}. See its `files`.")
 
-    def is_script(self, file: str) -> bool:
+    def _is_script(self, file: str) -> bool:
         if file.endswith(bundle.SCRIPT_SUFFIXES):
             return not file.endswith("__init__.py")
         try:
-            return bundle.may_have_shebang(file) and self.open(file)[1](0, 2) == b"#!"
+            return bundle.may_have_shebang(file) and self.read(file, 0, 2) == b"#!"
         except (OSError, SkillError):
             return False
 
@@ -162,9 +165,8 @@ class Skill:
     def allowed_tools(self) -> tuple[str, ...]:
         """The tools that the author expects to use. It grants nothing by itself."""
         value = self._field("allowed-tools")
-        if isinstance(value, list):
-            return _items(value)
-        return _split_tools(_text(value) or "")
+        # YAML cuts `[Bash(a, b)]` at its comma, so a list is joined and cut again too.
+        return _split_tools(_text(value) or "", at_spaces=not isinstance(value, list))
 
     @property
     def version(self) -> str | None:
@@ -239,13 +241,13 @@ def _items(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(_text, items)))
 
 
-def _split_tools(text: str) -> tuple[str, ...]:
+def _split_tools(text: str, at_spaces: bool) -> tuple[str, ...]:
     """Split at commas and spaces, except inside parentheses, as in `Bash(git add *)`."""
     tools, depth = [""], 0
     for piece in re.split(r"([(),\s])", text.removeprefix("[").removesuffix("]")):
         depth = max(0, depth + (piece == "(") - (piece == ")"))
-        if not depth and (piece == "," or piece.isspace()):
+        if not depth and (piece == "," or (at_spaces and piece.isspace())):
             tools.append("")
         else:
             tools[-1] += piece
-    return tuple(tool.strip("\"'") for tool in tools if tool)
+    return tuple(tool.strip("\"' ") for tool in tools if tool.strip())

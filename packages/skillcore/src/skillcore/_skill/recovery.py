@@ -6,6 +6,7 @@ holds further keys or a list, and otherwise keeps the text that was written.
 
 from __future__ import annotations
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import Any
 import yaml
 
 from . import limits
+from .document import not_closed
 from .errors import UnreadableSkillError
 from .frontmatter import TEXT_KEYS, Warnings, duplicate_key, parse_strictly
 
@@ -24,10 +26,17 @@ _BLOCK_STYLE = re.compile(r"[|>][+\-\d]* *(?:#.*)?")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ODD_SPACE = "\t\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 _INDENT = re.compile(f"(?m)^[ {_ODD_SPACE}]+")
+_KEY_UNDER_NAME = re.compile(r"(?m)^name: .+\n( +)(?=[\w-]+: )")
 _SPACE_AFTER_KEY = re.compile(f"(?m)^( *(?:[\\w.-]+:|-))[{_ODD_SPACE}]+")
 
 
+# A heading with prose under it: the body has begun, and the `---` that was found is a rule in it.
+_BODY = re.compile(r"\n\n#+ .*\n+(?![\w.-]+:)[^\s#]")
+
+
 def recover(block: str, warnings: Warnings) -> dict[str, Any]:
+    if _BODY.search(block):
+        raise not_closed()
     tidy = _tidy(block, warnings)
     try:
         return parse_strictly(tidy, warnings)
@@ -43,10 +52,13 @@ def _tidy(block: str, warnings: Warnings) -> str:
         block = _CONTROL.sub(" ", block)
     indented = _INDENT.sub(lambda found: re.sub("[^ ]", " ", found[0].expandtabs(2)), block)
     if indented != block:
-        line = next(n for n, text in enumerate(block.split("\n")) if text not in indented)
+        line = os.path.commonprefix([block, indented]).count("\n")
         warnings.append((line, "A line is indented with a tab or a special space. Use spaces."))
+    if stray := _KEY_UNDER_NAME.search(indented):
+        warnings.append((indented.count("\n", 0, stray.end()), "This key is indented. Align it."))
+        indented = indented[: stray.start(1)] + indented[stray.end() :]
     spaced = _SPACE_AFTER_KEY.sub(r"\1 ", indented)
-    return "\n".join(line.rstrip(" \t") for line in textwrap.dedent(spaced).split("\n"))
+    return textwrap.dedent(spaced)
 
 
 def _mapping(lines: list[str], first: int, warnings: Warnings, depth: int) -> dict[str, Any]:

@@ -191,7 +191,8 @@ class _Validation:
         folder = self.folder.split("/")[: -steps.count("..") or None]
         *parents, name = folder + [step for step in steps if step != ".."]
         try:
-            return any(entry.name == name for entry in self.storage.entries("/".join(parents)))
+            names = {entry.name for entry in self.storage.entries("/".join(parents))}
+            return name in names and not name.startswith(".")  # a dotfile is never served
         except (OSError, ValueError):
             return False
 

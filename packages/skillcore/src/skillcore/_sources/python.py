@@ -69,7 +69,7 @@ class PythonSkill:
         size, stamp = storage.stat(file)
         contents = Contents.SCRIPTS if len(self._files) > 1 else Contents.NOTHING
         return Skill(
-            *read_header(storage, file, size, self._name, []),
+            *read_header(storage, file, size, []),
             trusted=True,
             home=Home(storage, storage.root, SKILL_FILE, stamp, contents),
             functions=Functions(self._instructions, dict(self._resources), dict(self._scripts)),
