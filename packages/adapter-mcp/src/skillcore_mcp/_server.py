@@ -1,0 +1,136 @@
+"""The server: which skills a request sees, and the handlers of its methods."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import anyio
+from mcp import types
+from mcp.extensions.skills import types as extension
+from mcp.extensions.skills.server import Skills as SkillsExtension
+from mcp.server import Server, ServerRequestContext, apply_extensions
+from mcp.server.stdio import stdio_server
+
+from skillcore import Skills, Toolkit
+
+from . import _tools
+from ._shelf import Shelf
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any, Any]
+
+
+class SkillServer(Server[Any]):
+    """An MCP server with the Skills extension, and with our tools for clients that lack it.
+
+    Args:
+        skills: A registry, sources or a Toolkit, or a function of the request's context that
+            returns one of those.
+        name: What the server calls itself.
+        scripts: Whether clients may run scripts on this machine. A Toolkit's own setting can
+            forbid that, but cannot allow it.
+    """
+
+    def __init__(self, skills: Skills, *, name: str = "skillcore", scripts: bool = False) -> None:
+        super().__init__(
+            name,
+            version=version("skillcore"),
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_read_resource=self._read_resource,
+            # No argument travels in an HTTP header. Saying so saves a listing before each call.
+            get_tool_input_schema=lambda _: None,
+        )
+        apply_extensions(
+            self, [SkillsExtension(list_skills=self._list_skills, get_skill=self._get_skill)]
+        )
+        self._scripts = scripts
+        self._skills = skills if callable(skills) else self._as_toolkit(skills)
+        self._shelves: WeakKeyDictionary[Toolkit, Shelf] = WeakKeyDictionary()
+        self._local_client = os.urandom(16).hex()
+
+    def serve_stdio(self) -> None:
+        """Serve one client on standard input and output, until it leaves."""
+
+        async def serve() -> None:
+            async with stdio_server() as (incoming, outgoing):
+                await self.run(incoming, outgoing, self.create_initialization_options())
+
+        anyio.run(serve)
+
+    def serve_http(self, host: str = "127.0.0.1", port: int = 8000) -> None:
+        """Serve streamable HTTP at /mcp, without authentication, until interrupted."""
+        import uvicorn
+
+        uvicorn.run(self.streamable_http_app(host=host), host=host, port=port, log_level="warning")
+
+    def _as_toolkit(self, skills: Any) -> Toolkit:
+        return skills if isinstance(skills, Toolkit) else Toolkit(skills, scripts=self._scripts)
+
+    async def _toolkit(self, context: Context) -> Toolkit:
+        if isinstance(skills := self._skills, Toolkit):
+            return skills
+        return await anyio.to_thread.run_sync(lambda: self._as_toolkit(skills(context)))
+
+    async def _from_shelf(self, context: Context, take: Callable[[Shelf], T]) -> T:
+        toolkit = await self._toolkit(context)
+
+        def work() -> T:
+            shelf, now = self._shelves.get(toolkit), toolkit.frozen()
+            if not shelf or shelf.registry is not now.registry:
+                shelf = self._shelves[toolkit] = Shelf(now, earlier=shelf)
+            return take(shelf)
+
+        return await anyio.to_thread.run_sync(work)
+
+    async def _list_skills(
+        self, context: Context, params: extension.ListSkillsRequestParams
+    ) -> extension.ListSkillsResult:
+        return await self._from_shelf(context, lambda shelf: shelf.list_skills(params.cursor))
+
+    async def _get_skill(
+        self, context: Context, params: extension.GetSkillRequestParams
+    ) -> extension.GetSkillResult:
+        return await self._from_shelf(context, lambda shelf: shelf.get_skill(params.uri))
+
+    async def _list_resources(
+        self, context: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
+        cursor = params.cursor if params else None
+        return await self._from_shelf(context, lambda shelf: shelf.list_resources(cursor))
+
+    async def _read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        return await self._from_shelf(context, lambda shelf: shelf.read_resource(params.uri))
+
+    async def _list_tools(self, context: Context, _: object) -> types.ListToolsResult:
+        toolkit = (await self._toolkit(context)).frozen()
+        client = context.session.client_capabilities
+        has_extension = extension.EXTENSION_ID in ((client and client.extensions) or ())
+        return _tools.listing(toolkit, scripts=self._scripts, has_extension=has_extension)
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        toolkit = await self._toolkit(context)
+        key = None
+        if params.name == toolkit.tool_names.run:
+            if not self._scripts:
+                return _tools.answer(_tools.SCRIPTS_OFF)
+            key = self._conversation(context)
+        # The protocol shows neither history nor state, so nothing says what is loaded.
+        session = toolkit.session(context=context, key=key, gate=False)
+        return _tools.answer(await session.acall(params.name, params.arguments or {}))
+
+    def _conversation(self, context: Context) -> str | None:
+        """What a client's runs have in common. Over stateless HTTP, there is nothing."""
+        if context.request is None:
+            return self._local_client
+        session_id = context.request.headers.get("mcp-session-id")
+        return f"{self._local_client}/{session_id}" if session_id else None
