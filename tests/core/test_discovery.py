@@ -66,6 +66,17 @@ def test_links_are_followed_once_and_loops_end(tmp_path):
     assert (list(registry), registry.problems) == (["filed", "linked", "plain"], ())
 
 
+def test_a_repository_may_be_a_skill_and_hold_a_library(tmp_path):
+    repository = write_skill(tmp_path, "repo")
+    write_skill(repository, "skills/templates")
+    (repository / ".claude/skills").mkdir(parents=True)
+    (repository / ".claude/skills/repo").symlink_to(repository)
+    for source in (repository, repository / ".claude/skills"):
+        registry = Registry.load(source)
+        assert (list(registry), registry.problems) == (["repo", "templates"], ())
+        assert registry["repo"].files == ()
+
+
 def test_a_broken_link_is_reported(tmp_path):
     write_skill(tmp_path, "good")
     (tmp_path / "gone").symlink_to(tmp_path / "nowhere")

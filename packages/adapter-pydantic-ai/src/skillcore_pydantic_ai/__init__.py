@@ -3,10 +3,7 @@
 from importlib.util import find_spec
 
 if not find_spec("pydantic_ai"):
-    raise ImportError(
-        "skillcore_pydantic_ai needs Pydantic AI. "
-        "Install skillcore with its extra: skillcore[pydantic-ai]"
-    )
+    raise ImportError("This adapter needs Pydantic AI. Install the extra: skillcore[pydantic-ai]")
 
 from ._capability import SkillsCapability
 

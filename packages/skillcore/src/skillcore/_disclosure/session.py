@@ -10,9 +10,10 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .._execution.values import ScriptRequest
 from .._skill.errors import SkillError, SourceError, StaleSourceError, close_matches
@@ -21,16 +22,19 @@ from . import wording
 from .arguments import check_arguments
 from .caller import Caller, call_async
 from .calls import Call
-from .history import Exchange, recall
+from .history import COMMANDED, RESTATED, Exchange, Recollection, new_id
 from .offer import Offer
 from .paths import find_file
 from .results import RefusedError, ToolResult, error_result
 from .state import dump_state, load_state
-from .tools import Tool
+from .tools import Tool, ToolNames
 from .workdir import PrivateFolder, id_for_key
 
 _SEARCH_RESULTS = 8
 _COMMAND = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
+
+T = TypeVar("T")
+Place = TypeVar("Place", int, tuple[int, int])  # a position in an adapter's list of messages
 
 logger = logging.getLogger("skillcore")
 
@@ -52,12 +56,14 @@ class Session:
         self._offer = offer
         self._settings = offer.settings
         self._refresh_soon = refresh_soon
-        self._gate = gate and offer.settings.require_load
+        self.gate = gate
         # Each loaded skill, with the arguments that a person gave it.
         self._loaded, folder_id = load_state(state)
-        if key is not None and not folder_id:
-            folder_id = id_for_key(key, *offer.roots)  # two tenants may use the same key
-        self._folder = PrivateFolder(folder_id)
+        self._key = key
+        self._folder = PrivateFolder(folder_id) if folder_id or key is None else None
+        self._first_run: Exchange | None = None
+        # Restated instructions by name and arguments, so that every request carries the same text.
+        self._rendered: dict[tuple[str, str], str] = {}
         self.observe(history or ())
 
     @property
@@ -69,6 +75,10 @@ class Session:
         return self._offer.tools
 
     @property
+    def tool_names(self) -> ToolNames:
+        return self._settings.names
+
+    @property
     def loaded(self) -> tuple[str, ...]:
         """The names of the skills that are loaded, in the order of their loading."""
         return tuple(filter(self._offer.registry.__contains__, list(self._loaded)))
@@ -76,7 +86,7 @@ class Session:
     @property
     def state(self) -> dict[str, Any]:
         """A small JSON value from which `Toolkit.session` resumes this conversation."""
-        return dump_state(self._loaded, self._folder.id)
+        return dump_state(self._loaded, self._private_folder().id)
 
     @property
     def workdir(self) -> Path:
@@ -86,11 +96,14 @@ class Session:
 
     def observe(self, history: Iterable[Exchange]) -> None:
         """Take note of the tool calls that the model can see now. What was loaded stays loaded."""
-        self._seen = recall(history, self._offer)
-        for name in self._seen.loaded:
+        self._seen = seen = Recollection(history, self._offer)
+        for name in seen.loaded:
             self._loaded.setdefault(name, "")
-        if self._seen.workdir_id not in (None, self._folder.id):
-            self._folder = PrivateFolder(self._seen.workdir_id)
+        for name, text in seen.commanded.items():
+            self._rendered[name, self._loaded[name]] = text
+        self._first_run = seen.first_run or self._first_run
+        if seen.workdir_id and not (self._folder and self._folder.id == seen.workdir_id):
+            self._folder = PrivateFolder(seen.workdir_id)
 
     def call(self, tool: str, arguments: Mapping[str, Any] | str) -> ToolResult:
         """Answer one of the model's tool calls. `arguments` may be the model's JSON text."""
@@ -117,28 +130,70 @@ class Session:
         skill = self._offer.registry.get(found[1]) if found else None
         return (skill.name, found[2].strip()) if found and skill and skill.user_invocable else None
 
+    def run_command(self, message: str) -> list[Exchange]:
+        """A load to add to the history after a person's message, if it is `/name arguments`."""
+        if not (command := self.command(message)):
+            return []
+        result = self.activate(*command)
+        return [self._as_load(command[0], result.text, COMMANDED)]
+
     def restate(self) -> list[Exchange]:
-        """A load for each loaded skill whose instructions the history no longer shows."""
-        return self._restate(Caller())
+        """Calls to add to a shortened history, to put back its skills and its working folder."""
+        texts = self._render(Caller(), self._out_of_view())
+        exchanges = [self._as_load(name, text, RESTATED) for name, text in texts.items()]
+        if self._first_run and not self._seen.first_run:
+            exchanges.append(self._first_run._replace(id=new_id(RESTATED)))
+        return exchanges
 
     async def arestate(self) -> list[Exchange]:
-        return await call_async(self._restate) if self._out_of_view() else []
+        await self._arender(self._out_of_view())
+        return self.restate()
+
+    def reminders(self, start: Place, said: Mapping[Place, str]) -> list[tuple[Place, str]]:
+        """User messages to add to one request, for the skills that its history does not show.
+
+        They come in order, each with the place to insert it before, which stays the same from one
+        request to the next.
+
+        Args:
+            start: The first place where a user message may go.
+            said: A person's messages by place, in order, where `/name arguments` is turned on.
+        """
+        wanted = self._wanted(said)
+        reminders = [
+            (wanted[name] or start, wording.reminder(text, commanded=wanted[name] is not None))
+            for name, text in self._render(Caller(), wanted).items()
+            if self._seen.in_view.get(name) != text
+        ]
+        return sorted(reminders, key=itemgetter(0))
+
+    async def areminders(self, start: Place, said: Mapping[Place, str]) -> list[tuple[Place, str]]:
+        await self._arender(self._wanted(said))
+        return self.reminders(start, said)
 
     def script_request(self, arguments: Mapping[str, Any] | str) -> ScriptRequest | None:
         """The run that a call to the script tool asks for, or None if it would be refused anyway.
 
         An adapter uses this to ask for approval through its framework.
         """
-        try:
-            checked = check_arguments(self._offer.definitions[self._settings.names.run], arguments)
-            return self._request(self._serving(Caller()), **checked)
-        except RefusedError:
-            return None
+        request = self._answer(Caller(), self._checked_request, arguments)
+        return request if isinstance(request, ScriptRequest) else None
+
+    def decline(self, arguments: Mapping[str, Any] | str) -> ToolResult:
+        """Answer a call to the script tool without running anything: with its fault, if any."""
+        request = self._answer(Caller(), self._checked_request, arguments)
+        return error_result(wording.DECLINED) if isinstance(request, ScriptRequest) else request
+
+    def _private_folder(self) -> PrivateFolder:
+        if self._folder is None:  # a key's id takes a file to work out, and is seldom needed
+            # Two tenants may use the same key.
+            self._folder = PrivateFolder(id_for_key(self._key or "", *self._offer.roots))
+        return self._folder
 
     def _serving(self, caller: Caller) -> Call:
-        return Call(self._settings, self.context, self._folder, caller)
+        return Call(self._settings, self.context, self._private_folder(), caller)
 
-    def _answer(self, caller: Caller, body: Callable[..., ToolResult], *args: Any) -> ToolResult:
+    def _answer(self, caller: Caller, body: Callable[..., T], *args: Any) -> T | ToolResult:
         try:
             return body(self._serving(caller), *args)
         except RefusedError as error:
@@ -180,6 +235,10 @@ class Session:
     def _run(self, call: Call, **arguments: Any) -> ToolResult:
         return call.run(self._request(call, **arguments))
 
+    def _checked_request(self, call: Call, arguments: object) -> ScriptRequest:
+        tool = self._offer.definitions[self.tool_names.run]
+        return self._request(call, **check_arguments(tool, arguments))
+
     def _request(
         self,
         call: Call,
@@ -211,13 +270,33 @@ class Session:
             name for name in self.loaded if name not in seen.in_view and name not in seen.loading
         ]
 
-    def _restate(self, caller: Caller) -> list[Exchange]:
-        results = {name: self._answer(caller, self._load, name) for name in self._out_of_view()}
-        return [
-            Exchange(self._settings.names.load, {"skill_name": name}, result.text)
-            for name, result in results.items()
-            if not result.is_error
-        ]
+    def _wanted(self, said: Mapping[Place, str]) -> dict[str, Place | None]:
+        """The skills to remind the model of, each with the place of its latest command, if any."""
+        wanted: dict[str, Place | None] = dict.fromkeys(self._out_of_view())
+        for place, message in said.items():
+            if command := self.command(message):
+                name, self._loaded[command[0]] = command
+                wanted[name] = place
+        return wanted
+
+    def _render(self, caller: Caller, names: Iterable[str]) -> dict[str, str]:
+        """These loaded skills' instructions, without those that cannot be read just now."""
+        texts = {}
+        for name in names:
+            skill, key = self._offer.registry[name], (name, self._loaded[name])
+            if key not in self._rendered:
+                text = self._answer(caller, Call.instructions, skill, key[1])
+                self._rendered[key] = text if isinstance(text, str) else ""
+            if self._rendered[key]:
+                texts[name] = self._rendered[key]
+        return texts
+
+    async def _arender(self, names: Collection[str]) -> None:
+        if any((name, self._loaded[name]) not in self._rendered for name in names):
+            await call_async(lambda caller: self._render(caller, names))
+
+    def _as_load(self, name: str, text: str, prefix: str) -> Exchange:
+        return Exchange(self.tool_names.load, {"skill_name": name}, text, id=new_id(prefix))
 
     def _is_open(self, skill: Skill) -> bool:
         return not skill.disable_model_invocation or skill.name in self._loaded
@@ -231,6 +310,7 @@ class Session:
 
     def _loaded_skill(self, name: str) -> Skill:
         skill = self._open_skill(name)
-        if self._gate and name not in self._loaded and name not in self._seen.loading:
+        gated = self.gate and self._settings.require_load
+        if gated and name not in self._loaded and name not in self._seen.loading:
             raise RefusedError(wording.not_loaded(name, self._settings.names))
         return skill

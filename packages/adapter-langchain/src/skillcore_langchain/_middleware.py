@@ -1,0 +1,232 @@
+"""Skills as middleware for `create_agent`.
+
+A run's session lives in a channel that is never saved, so the run keeps its registry and a
+checkpoint holds only the session's small state. Everything else is added to each request afresh.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents.middleware.types import (
+    AgentMiddleware,
+    AgentState,
+    ExtendedModelResponse,
+    ModelRequest,
+    ModelResponse,
+    PrivateStateAttr,
+    ToolCallRequest,
+)
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.tools import BaseTool
+from langchain_core.tracers.context import register_configure_hook
+from langgraph.channels import UntrackedValue
+from langgraph.types import Command
+
+from skillcore import Session, Skills, Tool, Toolkit
+
+from ._messages import exchanges, move_attachments
+from ._tools import SkillTool, make_tool
+
+_STATE, _SESSION = "skillcore", "skillcore_session"
+
+
+class SkillsState(AgentState[Any]):
+    skillcore: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
+    skillcore_session: NotRequired[Annotated[Session, PrivateStateAttr, UntrackedValue]]
+
+
+class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
+    """Gives an agent a catalog of skills and their tools, and keeps loaded skills in view.
+
+    Args:
+        skills: A Toolkit, what a Toolkit takes, or a function from the `Runtime` to either.
+        commands: Whether a person's `/name arguments` activates that skill.
+    """
+
+    state_schema = SkillsState
+
+    def __init__(self, skills: Skills, *, commands: bool = False) -> None:
+        self._toolkit_for = Toolkit.resolver(skills)
+        self._commands = commands
+        self._tools: dict[tuple[str, str], BaseTool] = {}
+        # A refresh may add a tool, so all are registered, and each request shows those on offer.
+        known = () if callable(skills) else self._toolkit_for(None).all_tools
+        self.tools = [self._tool(tool) for tool in known]
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ExtendedModelResponse[Any]:
+        session = request.state.get(_SESSION) or self._start(request.state, request.runtime)
+        reminders = session.reminders(*self._observe(session, request))
+        with _watching() as sent:
+            response = handler(self._request(session, request, reminders))
+        for message, call in _malformed_calls(session, response):
+            _refuse(response, message, call, session.call(call["name"], "").text)
+        return _finish(session, request, sent.messages, response)
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ExtendedModelResponse[Any]:
+        session = await self._asession(request.state, request.runtime)
+        reminders = await session.areminders(*self._observe(session, request))
+        with _watching() as sent:
+            response = await handler(self._request(session, request, reminders))
+        for message, call in _malformed_calls(session, response):
+            _refuse(response, message, call, (await session.acall(call["name"], "")).text)
+        return _finish(session, request, sent.messages, response)
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
+    ) -> Any:
+        if request.tool is None or isinstance(request.tool, SkillTool):
+            session = request.state.get(_SESSION) or self._start(request.state, request.runtime)
+            request = self._tool_request(session, request)
+        return handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
+    ) -> Any:
+        if request.tool is None or isinstance(request.tool, SkillTool):
+            session = await self._asession(request.state, request.runtime)
+            request = self._tool_request(session, request)
+        return await handler(request)
+
+    def _start(self, state: Any, runtime: Any) -> Session:
+        messages = state["messages"]
+        noted = (message.response_metadata.get(_STATE) for message in reversed(messages))
+        saved = state.get(_STATE) or next(filter(None, noted), None)
+        toolkit = self._toolkit_for(runtime)
+        session = toolkit.session(saved, history=exchanges(messages), context=runtime)
+        # After a pause nothing says what the model was sent, only which calls it made.
+        session.observe(exchanges([m for m in messages if isinstance(m, AIMessage)][-1:]))
+        return session
+
+    async def _asession(self, state: Any, runtime: Any) -> Session:
+        return state.get(_SESSION) or await asyncio.to_thread(self._start, state, runtime)
+
+    def _tool(self, tool: Tool) -> BaseTool:
+        key = tool.name, tool.description
+        if key not in self._tools:
+            self._tools[key] = make_tool(tool, lambda runtime: runtime.state[_SESSION])
+        return self._tools[key]
+
+    def _tool_request(self, session: Session, request: ToolCallRequest) -> ToolCallRequest:
+        offered = (self._tool(t) for t in session.tools if t.name == request.tool_call["name"])
+        runtime = replace(request.runtime, state={**request.state, _SESSION: session})
+        return replace(request, tool=request.tool or next(offered, None), runtime=runtime)
+
+    def _observe(self, session: Session, request: ModelRequest[Any]) -> tuple[int, dict[int, str]]:
+        """Show the session a request, and find the places that it needs for its reminders."""
+        messages = request.messages
+        compacted = _last_compaction(messages)
+        session.observe(exchanges(messages[max(compacted, 0) :]))
+        places = range(compacted + 1, len(messages))
+        free = (at for at in places if messages[at].type not in ("system", "tool"))
+        people = [at for at in places if messages[at].type == "human"] if self._commands else []
+        return next(free, len(messages)), {at: messages[at].text for at in people}
+
+    def _request(
+        self, session: Session, request: ModelRequest[Any], reminders: list[tuple[int, str]]
+    ) -> ModelRequest[Any]:
+        messages = list(request.messages)
+        for at, text in reversed(reminders):
+            messages.insert(at, HumanMessage(text))
+        offered = {tool.name: self._tool(tool) for tool in session.tools}
+        ours = self._tools.values()
+        own = [tool for tool in request.tools if not any(tool is other for other in ours)]
+        for tool in own:
+            if isinstance(tool, BaseTool) and tool.name in offered:
+                raise session.tool_names.clash(tool.name)
+        return request.override(
+            system_message=_with_catalog(request.system_message, session.catalog),
+            messages=move_attachments(messages, session.tool_names.read),
+            tools=[*own, *offered.values()],
+        )
+
+
+class _Sent(BaseCallbackHandler):
+    """Catches the messages that the model is sent. Middleware inside ours may have cut them."""
+
+    run_inline = True
+    messages: Sequence[BaseMessage] = ()
+
+    def on_chat_model_start(self, serialized: Any, messages: list[Any], **kwargs: Any) -> None:
+        self.messages = messages[0]
+
+
+_sent: ContextVar[_Sent | None] = ContextVar("skillcore_sent", default=None)
+register_configure_hook(_sent, inheritable=False)
+
+
+@contextmanager
+def _watching() -> Iterator[_Sent]:
+    token = _sent.set(sent := _Sent())
+    try:
+        yield sent
+    finally:
+        _sent.reset(token)
+
+
+def _last_compaction(messages: Sequence[BaseMessage]) -> int:
+    """The index of the message in which the provider summed up all before it, or -1."""
+    for at in reversed(range(len(messages))):
+        if isinstance(blocks := messages[at].content, list) and any(
+            isinstance(block, dict) and block.get("type") == "compaction" for block in blocks
+        ):
+            return at
+    return -1
+
+
+def _with_catalog(system: SystemMessage | None, catalog: str) -> SystemMessage | None:
+    if not catalog:
+        return system
+    if system is None:
+        return SystemMessage(catalog)
+    if isinstance(system.content, str):
+        return system.model_copy(update={"content": f"{system.content}\n\n{catalog}"})
+    block = {"type": "text", "text": catalog}
+    return system.model_copy(update={"content": [*system.content, block]})
+
+
+def _malformed_calls(session: Session, response: ModelResponse[Any]) -> list[tuple[AIMessage, Any]]:
+    return [
+        (message, call)
+        for message in response.result
+        if isinstance(message, AIMessage)
+        for call in message.invalid_tool_calls
+        if call["id"] and call["name"] in session.tool_names
+    ]
+
+
+def _refuse(response: ModelResponse[Any], message: AIMessage, call: Any, error: str) -> None:
+    """Make a malformed call a call with an error result. The agent would end its run on it."""
+    name, call_id = call["name"], call["id"]
+    message.invalid_tool_calls.remove(call)
+    message.tool_calls.append({"type": "tool_call", "name": name, "args": {}, "id": call_id})
+    response.result.append(ToolMessage(error, name=name, tool_call_id=call_id, status="error"))
+
+
+def _finish(
+    session: Session,
+    request: ModelRequest[Any],
+    sent: Sequence[BaseMessage],
+    response: ModelResponse[Any],
+) -> ExtendedModelResponse[Any]:
+    session.observe(exchanges([*sent[max(_last_compaction(sent), 0) :], *response.result]))
+    info = request.runtime.execution_info
+    if session.loaded and not (info and info.thread_id):
+        # With no checkpointer only the messages come back, so they carry the state.
+        for message in response.result[:1]:
+            message.response_metadata = {**message.response_metadata, _STATE: session.state}
+    latest = {_STATE: session.state, _SESSION: session}
+    update = {key: value for key, value in latest.items() if request.state.get(key) != value}
+    return ExtendedModelResponse(response, Command(update=update) if update else None)

@@ -1,0 +1,202 @@
+"""Skills for the OpenAI Agents SDK.
+
+The SDK shows a tool neither the run that it belongs to nor that run's history. So a run's session
+rides on its context wrapper, and hooks show it each request and each response.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from importlib.util import find_spec
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+if not find_spec("agents"):
+    raise ImportError(
+        "AgentSkills needs the Agents SDK. Install the extra: skillcore[openai-agents]"
+    )
+
+from agents import (
+    Agent,
+    AgentHooks,
+    FunctionTool,
+    ModelResponse,
+    RunContextWrapper,
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+)
+from agents.tool_context import ToolContext
+
+from skillcore import Attachment, Exchange, Session, SkillError, Skills, Tool, Toolkit
+
+from ._client import Item, field, text_of
+from ._responses import events, view_start
+
+AgentT = TypeVar("AgentT", bound=Agent[Any])
+NeedsApproval = bool | Callable[[RunContextWrapper[Any], dict[str, Any], str], Awaitable[bool]]
+
+_PAUSED = "skillcore"
+
+
+class AgentSkills:
+    """Tools and instructions for an `Agent`. `attach` gives an agent both.
+
+    Args:
+        skills: A Toolkit, what a Toolkit takes, or a function from the run's context wrapper.
+        needs_approval: Whether a script's run pauses for approval, as for any `FunctionTool`.
+        commands: Whether a person's `/name arguments` activates that skill.
+        tool_names: Only where `skills` is a function: the `tool_names` of its Toolkits.
+    """
+
+    def __init__(
+        self,
+        skills: Skills,
+        *,
+        needs_approval: NeedsApproval = False,
+        commands: bool = False,
+        tool_names: Mapping[str, str] | None = None,
+    ) -> None:
+        known = Toolkit([], tool_names=tool_names) if callable(skills) else Toolkit.of(skills)
+        self._toolkit_for = Toolkit.resolver(skills if callable(skills) else known)
+        self._names = known.tool_names
+        self._needs_approval = needs_approval
+        self._commands = commands
+        # By the identity of a run's usage, which its tools' contexts share. So do the runs nested
+        # in it, which the id of a call tells apart.
+        self._runs: WeakValueDictionary[tuple[int, str | None], _Run] = WeakValueDictionary()
+        self.tools: list[Any] = [self._tool(tool) for tool in known.all_tools]
+
+    async def instructions(self, context: RunContextWrapper[Any], agent: Agent[Any]) -> str:
+        """The catalog."""
+        return (await self._run(context)).session.catalog
+
+    def attach(self, agent: AgentT) -> AgentT:
+        """A copy of the agent with the skills. Its own instructions, tools and hooks stay."""
+        for tool in agent.tools:
+            if tool.name in self._names:
+                raise self._names.clash(tool.name)
+
+        async def instructions(context: RunContextWrapper[Any], current: Agent[Any]) -> str:
+            own = await agent.get_system_prompt(context)
+            return "\n\n".join(filter(None, [own, await self.instructions(context, current)]))
+
+        tools, hooks = [*agent.tools, *self.tools], _Hooks(self, agent.hooks or AgentHooks())
+        return agent.clone(instructions=instructions, tools=tools, hooks=hooks)  # type: ignore[return-value]
+
+    def _tool(self, tool: Tool) -> FunctionTool:
+        async def is_enabled(context: RunContextWrapper[Any], agent: object) -> bool:
+            return tool in (await self._run(context)).session.tools
+
+        async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+            usage = id(context.usage)
+            run = self._runs.get((usage, context.tool_call_id)) or self._runs.get((usage, None))
+            session = (run or await self._run(context)).session
+            result = await session.acall(tool.name, arguments or "{}")
+            files = [_output(file) for file in result.attachments]
+            return [ToolOutputText(text=result.text), *files] if files else result.text
+
+        approval = tool.name == self._names.run and self._needs_approval
+        return FunctionTool(*tool, invoke, is_enabled=is_enabled, needs_approval=approval)
+
+    async def _run(self, context: RunContextWrapper[Any]) -> _Run:
+        runs = vars(context).setdefault("_skillcore_runs", {})
+        if self not in runs:  # a task, since the SDK asks about every tool at once
+            runs[self] = asyncio.ensure_future(asyncio.to_thread(self._start, context))
+        run: _Run = await runs[self]
+        self._runs[id(context.usage), None] = run
+        return run
+
+    def _start(self, context: RunContextWrapper[Any]) -> _Run:
+        toolkit = self._toolkit_for(context)
+        if toolkit.tool_names != self._names:
+            raise SkillError("Give AgentSkills the same `tool_names` as each of its Toolkits.")
+        state = field(context.tool_input, _PAUSED)
+        return _Run(toolkit.session(state, context=context, gate=False))
+
+
+class _Run:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.view: list[Exchange] = []
+        # Whether the history is known to be here, and not on the server.
+        self.has_history = False
+        self.on_chat_completions = False
+
+
+class _Hooks(AgentHooks[Any]):
+    def __init__(self, skills: AgentSkills, own: AgentHooks[Any]) -> None:
+        self._skills, self._own = skills, own
+        for name in dir(AgentHooks):
+            if name.startswith("on_") and name not in vars(_Hooks):
+                setattr(self, name, getattr(own, name))
+
+    async def on_llm_start(
+        self,
+        context: RunContextWrapper[Any],
+        agent: Agent[Any],
+        system_prompt: str | None,
+        input_items: list[Item],
+    ) -> None:
+        run = await self._skills._run(context)
+        if field(context.tool_input, _PAUSED):
+            context.tool_input = None
+        start, seen = view_start(input_items), list(events(input_items))
+        calls = {event.id for event in seen if isinstance(event, Exchange)}
+        run.session.observe(Exchange.pair(seen))
+        run.view = Exchange.pair(events(input_items[start:]))
+        run.session.observe(run.view)
+        # Where the server holds the history, results come without their calls.
+        if all(isinstance(event, Exchange) or event[0] in calls for event in seen):
+            run.has_history = bool(calls) or any(
+                field(i, "role") == "assistant" for i in input_items
+            )
+            await self._remind(run.session, input_items, start)
+        if run.on_chat_completions:
+            input_items[:] = _with_files_moved(input_items, run)
+        await self._own.on_llm_start(context, agent, system_prompt, input_items)
+
+    async def on_llm_end(
+        self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
+    ) -> None:
+        skills, calls = self._skills, Exchange.pair(events(response.output))
+        run = await skills._run(context)
+        run.on_chat_completions = response.response_id is None
+        run.session.gate = run.has_history or run.on_chat_completions
+        run.session.observe([*run.view, *calls])
+        for call in calls:
+            skills._runs[id(context.usage), call.id] = run
+            if skills._needs_approval and call.tool == skills._names.run and not context.tool_input:
+                # A paused run is saved with this field. Nothing else of it reaches a tool again.
+                context.tool_input = {_PAUSED: run.session.state}
+        await self._own.on_llm_end(context, agent, response)
+
+    async def _remind(self, session: Session, items: list[Item], start: int) -> None:
+        roles = {at: field(items[at], "role") for at in range(start, len(items))}
+        first = next((at for at in roles if roles[at] not in ("system", "developer")), len(items))
+        users = [at for at in roles if roles[at] == "user"] if self._skills._commands else []
+        said = {at: text_of(field(items[at], "content")) for at in users}
+        for at, text in reversed(await session.areminders(first, said)):
+            items.insert(at, {"role": "user", "content": text})
+
+
+def _output(file: Attachment) -> ToolOutputImage | ToolOutputFileContent:
+    if file.is_image:
+        return ToolOutputImage(image_url=file.data_url)
+    return ToolOutputFileContent(file_data=file.data_url, filename=file.name)
+
+
+def _with_files_moved(items: list[Item], run: _Run) -> list[Item]:
+    """On Chat Completions the SDK drops a result's files, so a user message repeats them."""
+    reads = {call.id for call in run.view if call.tool == run.session.tool_names.read}
+    moved: list[Item] = []
+    files: list[Item] = []
+    for item in [*items, None]:
+        if field(item, "type") != "function_call_output":
+            moved += [{"role": "user", "content": files}] if files else []
+            files = []
+        elif item["call_id"] in reads and isinstance(item["output"], list):
+            files += item["output"]
+        moved.append(item)
+    return moved[:-1]
