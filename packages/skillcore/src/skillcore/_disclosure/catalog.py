@@ -44,7 +44,7 @@ def build_catalog(
         return "", CatalogReport()
     heading = wording.catalog_heading(tools)
     if budget is None or _may_fit(skills, budget):
-        whole = "\n".join([heading, *map(_entry, skills)])
+        whole = wording.catalog(heading, ((skill.name, skill.description) for skill in skills))
         if budget is None or len(whole) <= budget:
             return whole, CatalogReport()
 

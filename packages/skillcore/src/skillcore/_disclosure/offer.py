@@ -60,7 +60,7 @@ class Offer:
         self.definitions = define_tools(names)
         offered = {
             names.load: bool(self.choosable),
-            names.read: settings.resources and any_has_files(registry.values()),
+            names.read: settings.resources and self._can_read_something(),
             names.run: settings.scripts and self._can_run_something(),
             names.search: bool(self.report),
         }
@@ -73,6 +73,10 @@ class Offer:
     @cached_property
     def roots(self) -> list[str]:
         return sorted({skill.home.storage.root for skill in self.registry.values()})
+
+    def _can_read_something(self) -> bool:
+        skills = self.registry.values()
+        return any_has_files(skills) or any(skill.functions.resources for skill in skills)
 
     def _can_run_something(self) -> bool:
         skills = self.registry.values()

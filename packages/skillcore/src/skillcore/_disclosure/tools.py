@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from .._skill.errors import SkillError
-from .._skill.model import Contents, Skill
+from .._skill.model import Skill
 from . import wording
 
 # How many skills' files may be listed to decide on one tool.
@@ -22,6 +22,14 @@ class ToolNames(NamedTuple):
     read: str = "read_skill_resource"
     run: str = "run_skill_script"
     search: str = "search_skills"
+
+    def clash(self, name: str) -> SkillError:
+        """The error for an application's tool that has one of these names."""
+        usual = ToolNames()[self.index(name)]
+        return SkillError(
+            f"The agent already has a tool named {name!r}. Rename skillcore's: "
+            f'Toolkit(skills, tool_names={{"{usual}": "another_name"}}).'
+        )
 
 
 class Tool(NamedTuple):
@@ -65,20 +73,19 @@ def define_tools(names: ToolNames) -> dict[str, Tool]:
 
 
 def any_has_files(skills: Collection[Skill]) -> bool:
-    return any(skill.functions.resources for skill in skills) or _any_has(
-        skills, lambda skill: skill.files, Contents.FILES
-    )
+    likely = [skill for skill in skills if skill.home.may_have_files]
+    return _any_has(lambda skill: skill.files, likely, ())
 
 
 def any_has_scripts(skills: Collection[Skill]) -> bool:
-    return _any_has(skills, lambda skill: skill.scripts, Contents.SCRIPTS)
+    likely = [skill for skill in skills if skill.home.may_have_scripts]
+    others = (s for s in skills if s.home.may_have_files and not s.home.may_have_scripts)
+    return _any_has(lambda skill: skill.scripts, likely, others)
 
 
-def _any_has(skills: Collection[Skill], find: Callable[[Skill], object], sign: Contents) -> bool:
+def _any_has(find: Callable[[Skill], object], likely: list[Skill], others: Iterable[Skill]) -> bool:
     """Look in the likeliest few skills. For the rest, go by what discovery saw in passing."""
-    likely = [skill for skill in skills if skill.home.contents >= sign]
-    possible = (skill for skill in skills if Contents.NOTHING < skill.home.contents < sign)
-    for skill in islice(chain(likely, possible), _SAMPLE):
+    for skill in islice(chain(likely, others), _SAMPLE):
         with suppress(SkillError):
             if find(skill):
                 return True

@@ -56,6 +56,14 @@ def catalog_entry(name: str, description: str) -> str:
     return f"- {name}: {description}"
 
 
+def catalog(heading: str, entries: Iterable[tuple[str, str]]) -> str:
+    """The heading and a `catalog_entry` for each, joined without first copying every line."""
+    pieces = [heading]
+    for name, description in entries:
+        pieces += "\n- ", name, ": ", one_line(description)
+    return "".join(pieces)
+
+
 def shortened(description: str, length: int) -> str:
     if len(description) <= length:
         return description
@@ -109,6 +117,11 @@ def already_loaded(name: str) -> str:
     return f"{name} is already loaded. Its instructions are above, unchanged: follow them."
 
 
+def reminder(instructions: str, commanded: bool) -> str:
+    why = "The next message asks for this skill" if commanded else "This skill was loaded earlier"
+    return f"{why}. Follow it, with no need to load it again.\n{instructions}"
+
+
 def arguments_note(arguments: str) -> str:
     return f"The user's arguments: {arguments}"
 
@@ -154,6 +167,13 @@ def page(text: str, end: int, size: int, tools: ToolNames) -> str:
 
 def attached(file: str, media_type: str, size: int) -> str:
     return f"{one_line(file)} ({media_type}, {size:,} bytes) is attached."
+
+
+def attachment_label(file: str) -> str:
+    return f"{one_line(file)}, from the tool result above:"
+
+
+CANNOT_ATTACH = "This file cannot be shown beside other tool calls. Ask for it in a call by itself."
 
 
 def not_text(media_type: str, size: int, path: str | None) -> str:

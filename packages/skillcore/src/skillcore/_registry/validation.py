@@ -26,6 +26,6 @@ def validate(target: str | os.PathLike[str] | Source | Skill) -> list[Report]:
             return check_skill(storage, error.path)  # it may have other faults too
         return unreadable(error)
 
-    reports = [check_skill(storage, file) for file in found.skills]
+    reports = [check_skill(storage, skill.home.file) for skill in found.skills.values()]
     reports += [explain(problem) for problem in found.problems if problem.severity == "error"]
     return sorted(reports, key=lambda report: report.path) or [unreadable(nothing_found(storage))]

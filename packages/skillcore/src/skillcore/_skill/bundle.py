@@ -25,6 +25,8 @@ MATERIAL = frozenset(
     {"assets", "evals", "example", "examples", "fixtures", "reference", "references", "samples"}
     | {"scripts", "template", "templates", "test", "testdata", "tests", "__fixtures__", "__tests__"}
 )
+# In a skill, a folder of this name is a library again, whatever its skills are called.
+LIBRARY = "skills"
 
 SCRIPT_FOLDERS = frozenset({"scripts", "bin"})
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".rb", ".pl", ".ps1")
@@ -82,7 +84,8 @@ def list_files(storage: Storage, folder: str, skill_file: str) -> tuple[str, ...
             elif entry.is_file():
                 files.append(prefix + name)
             elif entry.is_dir() and prefix.count("/") < limits.FOLDER_DEPTH:
-                pending.append((f"{prefix}{name}/", is_material or name in MATERIAL))
+                begins_material = name in MATERIAL and not f"/{prefix}".endswith(f"/{LIBRARY}/")
+                pending.append((f"{prefix}{name}/", is_material or begins_material))
     if links:
         files += _through_links(storage, folder, links, files)
     return tuple(sorted(path for path in files if path != skill_file))

@@ -21,7 +21,16 @@ from .errors import UnreadableSkillError
 # A fault for the author, at a line of the block (counted from 0).
 Warnings = list[tuple[int, str]]
 
-FAST_LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+FAST_LOADER: Any = yaml.BaseLoader
+if yaml.__with_libyaml__:
+
+    class _Composer(yaml.cyaml.CParser):
+        """libyaml alone. It calls these three to find each node's tag, which we never read."""
+
+        descend_resolver = resolve = slice  # any built-in that takes the arguments and is quick
+        ascend_resolver = tuple
+
+    FAST_LOADER = _Composer
 
 _BOOLEANS = {"true": True, "True": True, "TRUE": True}
 _BOOLEANS |= {"false": False, "False": False, "FALSE": False}

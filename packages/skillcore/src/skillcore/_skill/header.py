@@ -18,8 +18,13 @@ _PLAIN_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 def read_header(
     storage: Storage, file: str, size: int, problems: list[Problem]
 ) -> tuple[str, str, dict[str, Any]]:
+    return parse_header(*read_block(storage, file, size), file, problems)
+
+
+def parse_header(
+    block: str, first_line: int, file: str, problems: list[Problem]
+) -> tuple[str, str, dict[str, Any]]:
     """A skill's name, description and frontmatter. Its faults are added to `problems`."""
-    block, first_line = read_block(storage, file, size)
     warnings: frontmatter.Warnings = []
     fields = frontmatter.parse(block, warnings)
     name, description = fields.get("name"), fields.get("description")

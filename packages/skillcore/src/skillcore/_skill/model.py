@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from enum import IntEnum
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,23 +17,17 @@ if TYPE_CHECKING:
     from .function import Function
 
 
-class Contents(IntEnum):
-    """What discovery saw beside SKILL.md. It lets tools be chosen without listing every file."""
-
-    NOTHING = 0
-    FILES = 1
-    SCRIPTS = 2
-
-
-@attrs.define(eq=False, repr=False, weakref_slot=False)
+@attrs.define(eq=False, repr=False, weakref_slot=False, on_setattr=attrs.setters.NO_OP)
 class Home:
     """Where a skill is stored, and what has been read from there. Renamed copies share it."""
 
     storage: Storage
     folder: str
     file_name: str
-    stamp: int | str
-    contents: Contents
+    stamp: int | str = 0
+    # What discovery saw in passing. It lets tools be chosen without listing every skill's files.
+    may_have_files: bool = False
+    may_have_scripts: bool = False
     instructions: str | None = None
     files: tuple[str, ...] | None = None
 

@@ -6,7 +6,6 @@ holds further keys or a list, and otherwise keeps the text that was written.
 
 from __future__ import annotations
 
-import os
 import re
 import textwrap
 from collections.abc import Iterator
@@ -52,7 +51,7 @@ def _tidy(block: str, warnings: Warnings) -> str:
         block = _CONTROL.sub(" ", block)
     indented = _INDENT.sub(lambda found: re.sub("[^ ]", " ", found[0].expandtabs(2)), block)
     if indented != block:
-        line = os.path.commonprefix([block, indented]).count("\n")
+        line = [*map(str.__eq__, block.split("\n"), indented.split("\n"))].index(False)
         warnings.append((line, "A line is indented with a tab or a special space. Use spaces."))
     if stray := _KEY_UNDER_NAME.search(indented):
         warnings.append((indented.count("\n", 0, stray.end()), "This key is indented. Align it."))

@@ -11,7 +11,7 @@ from .._skill.bundle import SKILL_FILE
 from .._skill.errors import SkillError
 from .._skill.function import Function
 from .._skill.header import read_header
-from .._skill.model import Contents, Functions, Home, Skill
+from .._skill.model import Functions, Home, Skill
 from .snapshot import Snapshot
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -67,11 +67,12 @@ class PythonSkill:
         storage = Snapshot.of_files(f"python://{self._name}", self._files, trusted=True)
         file = f"{storage.root}/{SKILL_FILE}"
         size, stamp = storage.stat(file)
-        contents = Contents.SCRIPTS if len(self._files) > 1 else Contents.NOTHING
         return Skill(
             *read_header(storage, file, size, []),
             trusted=True,
-            home=Home(storage, storage.root, SKILL_FILE, stamp, contents),
+            home=Home(
+                storage, storage.root, SKILL_FILE, stamp, may_have_files=len(self._files) > 1
+            ),
             functions=Functions(self._instructions, dict(self._resources), dict(self._scripts)),
         )
 
