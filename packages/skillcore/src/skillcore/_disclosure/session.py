@@ -184,6 +184,20 @@ class Session:
         request = self._answer(Caller(), self._checked_request, arguments)
         return error_result(wording.DECLINED) if isinstance(request, ScriptRequest) else request
 
+    @staticmethod
+    def unattached(result: ToolResult) -> ToolResult:
+        """The result to send where no attachment can go with it."""
+        return error_result(wording.CANNOT_ATTACH) if result.attachments else result
+
+    def refuse_clashes(self, names: Iterable[str]) -> None:
+        """Raise if one of the application's own tools would hide one of these."""
+        if clashes := {tool.name for tool in self.tools}.intersection(names):
+            usual = ToolNames()[self.tool_names.index(min(clashes))]
+            raise SkillError(
+                f"The agent already has a tool named {min(clashes)!r}. Rename skillcore's: "
+                f'Toolkit(skills, tool_names={{"{usual}": "another_name"}}).'
+            )
+
     def _private_folder(self) -> PrivateFolder:
         if self._folder is None:  # a key's id takes a file to work out, and is seldom needed
             # Two tenants may use the same key.

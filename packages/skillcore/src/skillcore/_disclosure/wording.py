@@ -169,10 +169,6 @@ def attached(file: str, media_type: str, size: int) -> str:
     return f"{one_line(file)} ({media_type}, {size:,} bytes) is attached."
 
 
-def attachment_label(file: str) -> str:
-    return f"{one_line(file)}, from the tool result above:"
-
-
 CANNOT_ATTACH = "This file cannot be shown beside other tool calls. Ask for it in a call by itself."
 
 
