@@ -22,6 +22,8 @@ class Job:
     stdin: bytes | None = None
     # What the command must be able to read, and a sandbox must keep it from changing.
     readable: tuple[str, ...] = ()
+    # What lies in the working folder, and a sandbox must keep out of sight.
+    hidden: tuple[str, ...] = ()
     timeout: float = 60
     output_limit: int = 64 * 1024
     cancelled: threading.Event | None = None

@@ -33,11 +33,14 @@ _TRAILING_SECONDS = 0.2
 _SWEEPS = 50
 
 
-def run_process(job: Job, *, watch: Callable[[int], str | None] | None = None) -> Outcome:
+def run_process(
+    job: Job, *, watch: Callable[[int], str | None] | None = None, hunt: bool = True
+) -> Outcome:
     """Run `job.command` on this machine, within the job's time and output limits.
 
     `watch` is called with the process's id while it runs. It ends the run by returning the name
-    of a limit that has been exceeded.
+    of a limit that has been exceeded. With `hunt=False`, detached processes are spared, as a
+    container engine's own helpers must be.
     """
     mark = os.urandom(8).hex()
     bystanders = set(psutil.pids())
@@ -48,7 +51,7 @@ def run_process(job: Job, *, watch: Callable[[int], str | None] | None = None) -
         out, err = (Capture(pipe, job.output_limit) for pipe in (process.stdout, process.stderr))
         if process.stdin and job.stdin:
             threading.Thread(target=_feed, args=(process.stdin, job.stdin), daemon=True).start()
-        threading.Thread(target=lambda: (process.wait(), exited.set()), daemon=True).start()
+        threading.Thread(target=_await, args=(process, exited), daemon=True).start()
 
         deadline = time.monotonic() + job.timeout
         timed_out, exceeded = False, None
@@ -60,7 +63,9 @@ def run_process(job: Job, *, watch: Callable[[int], str | None] | None = None) -
         else:
             _drain(out, err)
     finally:
-        _end_tree(process, mark, bystanders)
+        if hunt:
+            _end_tree(process, mark, bystanders)
+        process.kill()
     _drain(out, err)
     return Outcome(process.wait(), out.finish(), err.finish(), timed_out, exceeded=exceeded)
 
@@ -71,7 +76,8 @@ def not_installed(program: str, place: str = "here") -> SkillError:
 
 def _start(job: Job, mark: str) -> subprocess.Popen[bytes]:
     name = job.command[0]
-    program = shutil.which(name, path=job.env.get("PATH"))
+    # Not on the job's PATH, where a skill's package could stand in for a sandbox's own program.
+    program = shutil.which(name)
     if program is None:
         raise not_installed(name)
     try:
@@ -91,6 +97,11 @@ def _start(job: Job, mark: str) -> subprocess.Popen[bytes]:
         if error.errno == errno.E2BIG:
             raise SkillError("The arguments are too long. Send long text as stdin.") from None
         raise SkillError(f"The program {name!r} cannot be started: {error}.") from error
+
+
+def _await(process: subprocess.Popen[bytes], exited: threading.Event) -> None:
+    process.wait()  # with a timeout it would poll, and so notice the end late
+    exited.set()
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

@@ -46,7 +46,7 @@ class Script(NamedTuple):
     requirements: Requirements
     # The interpreter's options and variables, from the #! line.
     options: tuple[str, ...]
-    env: dict[str, str]
+    env: tuple[str, ...]
     # Its [tool.uv] table, as text that tells one table from another.
     uv_settings: str = ""
 
@@ -59,7 +59,7 @@ def script_requirements(skill: Skill, script: str) -> Requirements:
 def read_script(skill: Skill, script: str) -> Script:
     try:
         _, read = skill.open(script)
-        text = read(0, _HEAD_BYTES).decode("utf-8-sig", "replace")
+        text = read(0, _HEAD_BYTES).decode(errors="replace")
     except OSError as error:
         raise SkillError(f"{script!r} cannot be read: {error.strerror}.") from error
     words, env = _shebang(text)
@@ -76,26 +76,24 @@ def read_script(skill: Skill, script: str) -> Script:
     return Script(text, Requirements(program), tuple(options), env)
 
 
-def _shebang(text: str) -> tuple[list[str], dict[str, str]]:
+def _shebang(text: str) -> tuple[list[str], tuple[str, ...]]:
     """The command on the #! line, and the variables that `env` would set for it."""
-    found = re.match(r"#!([^\r\n]{0,1024})", text)
+    found = re.match(r"\ufeff?#!([^\r\n]{0,1024})", text)
     line = found[1] if found else ""
     try:
         words = shlex.split(line, comments=True)
     except ValueError:
         words = line.split()
-    env = {}
+    env = []
     if words and posixpath.basename(words[0]) == "env":
         del words[0]
         while words and (words[0].startswith("-") or "=" in words[0]):
-            name, _, value = words.pop(0).partition("=")
-            if name.isidentifier():
-                env[name] = value
-    return words, env
+            env.append(words.pop(0))
+    return words, tuple(word for word in env if not word.startswith("-"))
 
 
 def _python_script(
-    script: str, text: str, options: tuple[str, ...], env: dict[str, str], extra: list[str]
+    script: str, text: str, options: tuple[str, ...], env: tuple[str, ...], extra: list[str]
 ) -> Script:
     block = _inline_metadata(text)
     if not block:
@@ -119,6 +117,6 @@ def _python_script(
 
 def _inline_metadata(text: str) -> str:
     """The TOML in the run of comments from `# /// script` to `# ///`."""
-    found = re.search(r"^# /// script[ \t]*\r?\n((?:#.*\n?)*)", text, re.MULTILINE)
+    found = re.search(r"^\ufeff?# /// script[ \t]*\r?\n((?:#.*\n?)*)", text, re.MULTILINE)
     lines = [line[1:].removeprefix(" ").rstrip() for line in found[1].split("\n")] if found else []
     return "\n".join(lines[: lines.index("///")]) if "///" in lines else ""

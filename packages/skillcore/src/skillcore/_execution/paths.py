@@ -1,0 +1,8 @@
+from __future__ import annotations
+
+import os
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a normalised path is `folder` or under it. Links are not followed."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
