@@ -41,6 +41,15 @@ def peer_python(name: str, *requirements: str, python: str = sys.executable) -> 
     return interpreter
 
 
+def own_python() -> str:
+    """The interpreter of an environment with this checkout installed as a user would have it."""
+    checkout = str(Path(__file__).parents[1])
+    interpreter = peer_python("skillcore-installed", checkout)
+    reinstall = ["uv", "pip", "install", "-q", "--compile-bytecode", "--no-deps", "--reinstall"]
+    subprocess.run([*reinstall, "-p", interpreter, checkout], check=True)
+    return interpreter
+
+
 def run_json(*command: object, env: Mapping[str, str] | None = None) -> Any:
     """Run a driver in a new process, and parse the last line that it prints."""
     environment = {**os.environ, **(env or {})}

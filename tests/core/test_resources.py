@@ -179,3 +179,16 @@ def test_any_bytes_give_a_skill_or_a_problem(tmp_path_factory, pieces, fenced):
     data = b"".join([b"---\ndescription: ", *pieces, b"\n---\n"] if fenced else pieces)
     kit = Toolkit(write_files(tmp_path_factory.getbasetemp() / "any", {"demo/SKILL.md": data}))
     assert len(kit.registry) + sum(p.severity == "error" for p in kit.registry.problems) == 1
+
+
+def test_a_file_saved_during_a_read_is_served_whole(tmp_path, monkeypatch):
+    folder = write_skill(tmp_path, "demo", files={"a.md": "Old."})
+    read, real_open = reader(tmp_path), os.open
+
+    def save_first(*arguments):
+        monkeypatch.setattr(os, "open", real_open)
+        (folder / "a.md").write_text("A longer text.")
+        return real_open(*arguments)
+
+    monkeypatch.setattr(os, "open", save_first)
+    assert read("a.md").text == "A longer text."

@@ -25,6 +25,8 @@ def read_rows(path: str) -> list[Row]:
     (_, header), *body = lines
     if len(set(filter(None, header))) < len(list(filter(None, header))):
         sys.exit("Two columns have the same name. Rename one.")
+    if len(body) > 1 and re.fullmatch(r"(?i)(grand )?(totals?|sum):?", body[-1][1][0]):
+        print(f"Line {body.pop()[0]} holds totals, and was left out.", file=sys.stderr)
     for number, cells in body:
         if any(cell for name, cell in zip_longest(header, cells) if not name):
             sys.exit(f"Line {number} has a cell under no column. Is the header the first row?")
@@ -34,7 +36,7 @@ def read_rows(path: str) -> list[Row]:
 def read_as(cells: list[str], point: str) -> list[Decimal] | None:
     """The cells as numbers with this decimal point, or None if they are not all such numbers."""
     grouping = "[ \N{NO-BREAK SPACE}" + ("," if point == "." else ".") + "]"
-    number = rf"[-+]?(\d+|[1-9]\d{{0,2}}({grouping}\d{{3}})+)([{point}]\d+)?"
+    number = rf"[-+]?(\d+|[1-9]\d{{0,2}}({grouping}\d{{3}})+)([{point}]\d+)?([eE][-+]?\d\d?)?"
     if not all(re.fullmatch(number, cell) for cell in cells):
         return None
     return [Decimal(re.sub(grouping, "", cell).replace(point, ".")) for cell in cells]

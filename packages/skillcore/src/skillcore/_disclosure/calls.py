@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._execution.values import Output, ScriptRequest
 from .._skill.errors import SkillError
 from .._skill.function import BadArgumentsError, Function
-from .._skill.model import Skill
+from .._skill.model import Part, Skill
 from . import wording
 from .arguments import command_line, function_arguments
 from .caller import Caller
@@ -53,9 +54,14 @@ class Call(NamedTuple):
         names = self.settings.names
         if function := skill.functions.resources.get(file):
             data = self._result(function)
-            return show_file(file, len(data), lambda at, n: data[at : at + n], None, offset, names)
-        size, read = skill.open(file)
-        return show_file(file, size, read, skill.local_path, offset, names)
+            return show_file(
+                file,
+                lambda at, length: Part(data[at : at + length], len(data)),
+                None,
+                offset,
+                names,
+            )
+        return show_file(file, partial(skill.read_part, file), skill.local_path, offset, names)
 
     def request(self, skill: Skill, name: str, args: object, stdin: str | None) -> ScriptRequest:
         script = find_script(skill, name)

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from .._skill.model import Part
 from . import wording
 from .results import Attachment, RefusedError, ToolResult
 from .tools import ToolNames
@@ -25,20 +26,19 @@ _PDF_BYTES = 10_000_000
 
 def show_file(
     name: str,
-    size: int,
-    read: Callable[[int, int], bytes],
+    read: Callable[[int, int], Part],
     folder: Callable[[], str] | None,
     offset: int,
     tools: ToolNames,
 ) -> ToolResult:
+    data, size = read(offset, PAGE_BYTES)
     if offset and offset >= size:
         raise RefusedError(wording.past_the_end(size))
-    data = read(offset, PAGE_BYTES)
-    if signature := _ATTACHABLE.match(read(0, 12) if offset else data):
+    if signature := _ATTACHABLE.match(read(0, 12).data if offset else data):
         is_pdf = signature.lastgroup == "pdf"
         media_type = "application/pdf" if is_pdf else f"image/{signature.lastgroup}"
-        if size <= (_PDF_BYTES if is_pdf else _IMAGE_BYTES):
-            attachment = Attachment(posixpath.basename(name), media_type, read(0, size))
+        if size <= (limit := _PDF_BYTES if is_pdf else _IMAGE_BYTES):
+            attachment = Attachment(posixpath.basename(name), media_type, read(0, limit).data)
             return ToolResult(wording.attached(name, media_type, size), attachments=(attachment,))
     elif (page := _page(data, offset, size)) is not None:
         text, end = page

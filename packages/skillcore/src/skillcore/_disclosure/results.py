@@ -22,11 +22,6 @@ class Attachment:
         return self.media_type.startswith("image/")
 
     @property
-    def label(self) -> str:
-        """Text to put before it, where it has to travel in a user message."""
-        return wording.attachment_label(self.name)
-
-    @property
     def base64(self) -> str:
         return base64.b64encode(self.data).decode()
 
@@ -40,10 +35,6 @@ class ToolResult:
     text: str
     is_error: bool = False
     attachments: tuple[Attachment, ...] = ()
-
-    def unattached(self) -> ToolResult:
-        """This result, where no attachment can follow it: if it has one, a plea to ask again."""
-        return error_result(wording.CANNOT_ATTACH) if self.attachments else self
 
 
 class RefusedError(Exception):

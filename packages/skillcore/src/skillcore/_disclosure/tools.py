@@ -23,14 +23,6 @@ class ToolNames(NamedTuple):
     run: str = "run_skill_script"
     search: str = "search_skills"
 
-    def clash(self, name: str) -> SkillError:
-        """The error for an application's tool that has one of these names."""
-        usual = ToolNames()[self.index(name)]
-        return SkillError(
-            f"The agent already has a tool named {name!r}. Rename skillcore's: "
-            f'Toolkit(skills, tool_names={{"{usual}": "another_name"}}).'
-        )
-
 
 class Tool(NamedTuple):
     """A tool as a model is shown it. `parameters` is a strict JSON Schema."""

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
-from . import bundle, document
-from .errors import SkillError, UnreadableSkillError
+from . import bundle, document, limits
+from .errors import SkillError
 from .storage import Storage
 
 if TYPE_CHECKING:
     from .function import Function
+
+
+_READ_ATTEMPTS = 5
+
+
+class Part(NamedTuple):
+    """Some of a file's bytes, and the size of the whole file."""
+
+    data: bytes
+    size: int
 
 
 @attrs.define(eq=False, repr=False, weakref_slot=False, on_setattr=attrs.setters.NO_OP)
@@ -34,6 +45,22 @@ class Home:
     @property
     def file(self) -> str:
         return f"{self.folder}/{self.file_name}"
+
+    def read(self, path: str, start: int, length: int) -> Part:
+        """Part of one version of a file, even if someone is saving another just now."""
+        try:
+            before = self.storage.stat(path)
+            for _ in range(_READ_ATTEMPTS):
+                size = before[0]
+                wanted = min(length, size - start)
+                data = self.storage.read(path, start, wanted) if wanted > 0 else b""
+                if (after := self.storage.stat(path)) == before:
+                    return Part(data, size)
+                before = after
+            cause = "it is being written"
+        except OSError as error:
+            cause = error.strerror or type(error).__name__
+        raise SkillError(f"{path.rpartition('/')[2]!r} cannot be read: {cause}.")
 
     def list_files(self) -> tuple[str, ...]:
         self.files = bundle.list_files(self.storage, self.folder, self.file_name)
@@ -91,27 +118,23 @@ class Skill:
 
     def read_instructions(self) -> str:
         """The body of SKILL.md as it is now. Nothing is kept."""
-        home = self.home
-        try:
-            size, _ = home.storage.stat(home.file)
-            document.check_size(size)
-            return document.body_of(home.storage.read(home.file, 0, size))
-        except OSError as error:
-            raise UnreadableSkillError(f"SKILL.md cannot be read: {error.strerror}.") from error
+        data, size = self.home.read(self.home.file, 0, limits.SKILL_FILE_BYTES)
+        document.check_size(size)
+        return document.body_of(data)
 
-    def read(self, file: str, start: int = 0, size: int | None = None) -> bytes:
-        """The bytes of a bundled file or of SKILL.md, or `size` of them from `start`."""
-        whole, read = self.open(file)
-        return read(start, whole if size is None else size)
+    def read(self, file: str, start: int = 0, length: int = sys.maxsize) -> bytes:
+        """The bytes of a bundled file or of SKILL.md, or `length` of them from `start`."""
+        return self.read_part(file, start, length).data
+
+    def read_part(self, file: str, start: int, length: int) -> Part:
+        return self.home.read(self._stored_path(file), start, length)
+
+    def size(self, file: str) -> int:
+        """The size in bytes of a bundled file or of SKILL.md."""
+        return self.read_part(file, 0, 0).size
 
     def open(self, file: str) -> tuple[int, Callable[[int, int], bytes]]:
-        """A file's size, and a function that reads part of it, given a start and a length."""
-        storage, path = self.home.storage, self._stored_path(file)
-        try:
-            size, _ = storage.stat(path)
-        except OSError as error:
-            raise SkillError(f"{file!r} cannot be read: {error.strerror}.") from error
-        return size, lambda start, length: storage.read(path, start, length) if size else b""
+        return self.size(file), lambda start, length: self.read(file, start, length)
 
     def local_path(self) -> str:
         """A real folder that holds the skill. A remote skill is fetched whole."""
@@ -138,7 +161,7 @@ class Skill:
             return not file.endswith("__init__.py")
         try:
             return bundle.may_have_shebang(file) and self.read(file, 0, 2) == b"#!"
-        except (OSError, SkillError):
+        except SkillError:
             return False
 
     @property

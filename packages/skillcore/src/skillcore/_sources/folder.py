@@ -14,8 +14,10 @@ from .._skill.storage import ORIGIN_MARKER
 # Without O_NONBLOCK, opening a FIFO that has taken a file's place would wait for ever.
 _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
-# File times advance in ticks, so two writes within one tick can look like one.
+# A file that changed within the last tick of the clock is given a few ticks to settle. Its writer
+# may not have finished, and another write in that tick would leave its stamp as it is.
 _CLOCK_TICK_NS = 10_000_000
+_PATIENCE = 5
 
 
 class FolderSource:
@@ -61,8 +63,10 @@ class Folder:
         status = os.stat(path)
         if not S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "it is not a regular file", path)
-        if 0 <= time.time_ns() - status.st_ctime_ns < _CLOCK_TICK_NS:
-            time.sleep(_CLOCK_TICK_NS / 1e9)  # any write after this gets a new stamp
+        for _ in range(_PATIENCE):
+            if not 0 <= time.time_ns() - status.st_ctime_ns < _CLOCK_TICK_NS:
+                break
+            time.sleep(_CLOCK_TICK_NS / 1e9)
             status = os.stat(path)
         size = status.st_size
         return size, hash((status.st_ino, size, status.st_mtime_ns, status.st_ctime_ns))

@@ -1,0 +1,19 @@
+"""The floor: a flat scan, 4 KB of each SKILL.md, libyaml on its frontmatter, and one catalog line."""
+
+import os
+
+import yaml
+from _bench import ROOT, measure
+
+
+def discover():
+    lines = []
+    for entry in os.scandir(ROOT):
+        with open(entry.path + "/SKILL.md", "rb", buffering=0) as f:
+            head = f.read(4096)
+        meta = yaml.load(head[4 : head.index(b"\n---", 3)], yaml.CSafeLoader)
+        lines.append(f"- {meta['name']}: {meta['description']}")
+    return "\n".join(lines), []
+
+
+measure(discover)
