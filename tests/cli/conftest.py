@@ -2,8 +2,11 @@ import os
 import shutil
 import subprocess
 import sysconfig
+from contextlib import ExitStack
 
 import pytest
+
+from tests.support.anthropic_stub import AnthropicStub
 
 
 @pytest.fixture
@@ -38,3 +41,17 @@ def cli(entry_point, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    """Configure a model that gives these replies."""
+    with ExitStack() as stack:
+
+        def start(*replies):
+            stub = stack.enter_context(AnthropicStub(*replies))
+            monkeypatch.setenv("ANTHROPIC_BASE_URL", stub.url)
+            monkeypatch.setenv("ANTHROPIC_API_KEY", stub.key)
+            return stub
+
+        yield start

@@ -11,13 +11,13 @@ from importlib import import_module
 
 from ._errors import UsageError, explain
 from ._parser import build_parser
-from ._terminal import say
+from ._terminal import say, warn
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Being told to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -47,7 +47,9 @@ def _run(argv: Sequence[str] | None) -> int:
         parser.print_help(sys.stderr)
         return 2
     import logging
+    import warnings
 
+    warnings.showwarning = lambda message, *_, **__: warn(str(message))
     # The commands report skipped skills themselves.
     logging.getLogger("skillcore").addHandler(logging.NullHandler())
     module, _, function = args.handler.partition(":")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Mapping
 from functools import partial
@@ -23,7 +24,20 @@ class _Parser(argparse.ArgumentParser):
             allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings
         )
 
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        # Refused here, so that the error points to the help of the command and not of the whole.
+        parsed, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            self.error(f"unexpected argument {unknown[0]!r}")
+        return parsed, unknown
+
     def error(self, message: str) -> NoReturn:
+        if typed := re.match(r"argument COMMAND: invalid choice: '(.*?)'", message):
+            from difflib import get_close_matches
+
+            near = get_close_matches(typed[1], [command.name for command in COMMANDS], 1)
+            hint = f"Did you mean {near[0]}?" if near else "See `skillcore --help`."
+            raise UsageError(f"There is no command {typed[1]!r}. {hint}")
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
     def format_help(self) -> str:

@@ -17,8 +17,11 @@ from typing import TextIO, TypeAlias
 Part: TypeAlias = str | tuple[str, str]
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
-# Controls other than tab and newline, and the marks that reorder text.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Controls other than tab and newline, marks that reorder or hide text, and what XML forbids.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f"
+    r"\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def out(*parts: Part) -> None:
@@ -26,11 +29,29 @@ def out(*parts: Part) -> None:
 
 
 def say(*parts: Part) -> None:
+    sys.stdout.flush()  # so that the two streams stay in order when they share a pipe
     _print(sys.stderr, parts)
 
 
 def warn(message: str) -> None:
     say(("warning: ", "bold yellow"), message)
+
+
+def out_wrapped(text: str, indent: int, style: str = "", max_lines: int | None = None) -> None:
+    """A paragraph, fitted to the terminal. In a pipe it stays whole on one line, for grep."""
+    margin, text = " " * indent, " ".join(text.split())
+    if not sys.stdout.isatty():
+        out(margin, text)
+        return
+    import shutil
+    import textwrap
+
+    width = max(min(shutil.get_terminal_size().columns, 120) - indent, 20)
+    lines = textwrap.wrap(
+        text, width, max_lines=max_lines, placeholder=" …", break_on_hyphens=False
+    )
+    for line in lines:
+        out(margin, (line, style))
 
 
 def out_json(value: object) -> None:

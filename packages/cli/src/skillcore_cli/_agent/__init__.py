@@ -1,0 +1,1 @@
+"""Talking to a model. Only `choice` can be imported without the agent extra."""

@@ -1,0 +1,120 @@
+"""The closed set of documents that `learn` may read. The model can only pick from it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from .._agent.documents import listing, page, read_document
+from .._errors import Failure, UsageError
+from .._terminal import count, progress, safe, say, short_path, warn
+from .private import is_secret_file, masked, open_files
+from .request import named_paths, named_urls
+from .web import fetch_text, public_form
+
+_MOST_FILES = 50_000
+_OPENING_CHARACTERS = 100_000
+_REPOSITORY = re.compile(r"https://(github|gitlab)\.com/[\w.-]+/[\w.-]+/?|.*\.git/?")
+
+
+class Material:
+    def __init__(self, request: str) -> None:
+        self.sources: dict[str, None] = {}  # what the model has been given, in order
+        self._readers: dict[str, Callable[[], str]] = {}
+        self._texts: dict[str, str] = {}
+        self._first: list[str] = []
+        paths, urls = named_paths(request), named_urls(request)
+        if not (paths or urls):
+            raise UsageError(
+                "The request names nothing that exists. Name a path such as ./docs, a URL, "
+                "or `this repo`."
+            )
+        for path in paths:
+            self._add_path(path)
+        for url in urls:
+            self._add_url(url)
+        if not self._readers:
+            raise Failure("All that the request names is empty, ignored or secret.")
+
+    def opening(self) -> str:
+        """The list of files, and as much of what was named outright as is worth sending at once."""
+        text = f"The files that you can read:\n{self.list_files()}"
+        for name in self._first:
+            if len(text) < _OPENING_CHARACTERS:
+                text += f"\n\n<source name={name!r}>\n{self.read_file(name)}\n</source>"
+        return text
+
+    def list_files(self, containing: str = "") -> str:
+        """List the files that can be read.
+
+        Args:
+            containing: Part of a path, such as a folder's name or a suffix.
+        """
+        part = containing.removeprefix("./").lower()
+        return listing([name for name in self._readers if part in name.lower()])
+
+    def read_file(self, path: str, offset: int = 0) -> str:
+        """Read one of the listed files or URLs as text.
+
+        Args:
+            path: As it is listed.
+            offset: Where to continue a file that was cut.
+        """
+        name = path if path in self._readers else _label(os.path.abspath(path))
+        if name not in self._readers:
+            raise Failure("That is not among the files that you can read. Call list_files.")
+        text = page(self._text(name), offset)
+        self.sources[name] = None
+        return text
+
+    def _text(self, name: str) -> str:
+        if name not in self._texts:
+            self._texts[name] = masked(self._readers[name]())
+        return self._texts[name]
+
+    def _add_path(self, path: Path) -> None:
+        if is_secret_file(path):
+            warn(f"{short_path(path)} is left out, as it may hold secrets.")
+        elif path.is_dir():
+            self._add_folder(path, short_path(path), _label)
+        else:
+            self._add_document(_label(path), partial(read_document, path))
+
+    def _add_url(self, url: str) -> None:
+        from skillcore import GitSource
+
+        name = public_form(url).rstrip("/")
+        if not _REPOSITORY.fullmatch(url):
+            again = f" ({len(self._readers) + 1})" * (name in self._readers)
+            self._add_document(name + again, partial(fetch_text, url))
+            return
+        with progress(f"Fetching {name}"):
+            storage = GitSource(url).open()
+            root = Path(storage.local_path(storage.root))
+        self._add_folder(root, name, lambda f: safe(f"{name}/{f.relative_to(root).as_posix()}"))
+
+    def _add_document(self, name: str, reader: Callable[[], str]) -> None:
+        self._readers[name] = reader
+        try:
+            with progress(f"Reading {name}"):
+                self._text(name)
+        except Failure as failure:
+            raise Failure(f"Cannot read {name}: {failure}") from None
+        self._first.append(name)
+        say((" source ", "bold cyan"), name)
+
+    def _add_folder(self, folder: Path, shown: str, label: Callable[[Path], str]) -> None:
+        with progress(f"Listing {shown}"):
+            files = list(islice(open_files(folder), _MOST_FILES + 1))
+        if len(files) > _MOST_FILES:
+            raise Failure(f"{shown} has over {_MOST_FILES:,} files. Name the parts that matter.")
+        self._readers.update((label(file), partial(read_document, file)) for file in files)
+        say((" source ", "bold cyan"), shown, (f"  {count(len(files), 'file')}", "dim"))
+
+
+def _label(path: str | Path) -> str:
+    return safe(short_path(path)).replace(os.sep, "/")
