@@ -63,7 +63,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
-        session = request.state.get(_SESSION) or self._start(request.state, request.runtime)
+        session = self._session(request.state, request.runtime)
         reminders = session.reminders(*self._observe(session, request))
         with _watching() as sent:
             response = handler(self._request(session, request, reminders))
@@ -88,7 +88,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
     ) -> Any:
         if request.tool is None or isinstance(request.tool, SkillTool):
-            session = request.state.get(_SESSION) or self._start(request.state, request.runtime)
+            session = self._session(request.state, request.runtime)
             request = self._tool_request(session, request)
         return handler(request)
 
@@ -100,7 +100,9 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
             request = self._tool_request(session, request)
         return await handler(request)
 
-    def _start(self, state: Any, runtime: Any) -> Session:
+    def _session(self, state: Any, runtime: Any) -> Session:
+        if isinstance(running := state.get(_SESSION), Session):
+            return running
         messages = state["messages"]
         noted = (message.response_metadata.get(_STATE) for message in reversed(messages))
         saved = state.get(_STATE) or next(filter(None, noted), None)
@@ -111,7 +113,11 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         return session
 
     async def _asession(self, state: Any, runtime: Any) -> Session:
-        return state.get(_SESSION) or await asyncio.to_thread(self._start, state, runtime)
+        if _SESSION in state:
+            return self._session(state, runtime)
+        return await asyncio.to_thread(
+            self._session, state, runtime
+        )  # it may load a tenant's skills
 
     def _tool(self, tool: Tool) -> BaseTool:
         key = tool.name, tool.description
@@ -143,9 +149,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         offered = {tool.name: self._tool(tool) for tool in session.tools}
         ours = self._tools.values()
         own = [tool for tool in request.tools if not any(tool is other for other in ours)]
-        for tool in own:
-            if isinstance(tool, BaseTool) and tool.name in offered:
-                raise session.tool_names.clash(tool.name)
+        session.refuse_clashes(tool.name for tool in own if isinstance(tool, BaseTool))
         return request.override(
             system_message=_with_catalog(request.system_message, session.catalog),
             messages=move_attachments(messages, session.tool_names.read),

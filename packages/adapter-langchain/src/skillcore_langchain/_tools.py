@@ -93,14 +93,14 @@ def _messages(runtime: Any) -> list[Any]:
 
 
 def _output_in_graph(result: ToolResult, runtime: Any) -> Any:
-    """On Chat Completions a file needs a user message, which can follow only a batch's last call."""
+    """On Chat Completions a file needs a user message, and that must end the batch."""
     batch = next((m for m in reversed(_messages(runtime)) if isinstance(m, AIMessage)), None)
     on_chat_completions = batch and batch.response_metadata.get("finish_reason") == "tool_calls"
     if not (result.attachments and batch and on_chat_completions):
         return _output(result)
     last = batch.tool_calls[-1]
     if last["id"] != runtime.tool_call_id:
-        return _output(result.unattached())
+        return _output(Session.unattached(result))
 
     from langgraph.types import Command
 

@@ -74,9 +74,6 @@ class AgentSkills:
 
     def attach(self, agent: AgentT) -> AgentT:
         """A copy of the agent with the skills. Its own instructions, tools and hooks stay."""
-        for tool in agent.tools:
-            if tool.name in self._names:
-                raise self._names.clash(tool.name)
 
         async def instructions(context: RunContextWrapper[Any], current: Agent[Any]) -> str:
             own = await agent.get_system_prompt(context)
@@ -140,6 +137,7 @@ class _Hooks(AgentHooks[Any]):
         input_items: list[Item],
     ) -> None:
         run = await self._skills._run(context)
+        run.session.refuse_clashes(t.name for t in agent.tools if t not in self._skills.tools)
         if field(context.tool_input, _PAUSED):
             context.tool_input = None
         start, seen = view_start(input_items), list(events(input_items))
@@ -192,11 +190,12 @@ def _with_files_moved(items: list[Item], run: _Run) -> list[Item]:
     reads = {call.id for call in run.view if call.tool == run.session.tool_names.read}
     moved: list[Item] = []
     files: list[Item] = []
-    for item in [*items, None]:
-        if field(item, "type") != "function_call_output":
-            moved += [{"role": "user", "content": files}] if files else []
+    for item in items:
+        if field(item, "type") == "function_call_output":
+            if item["call_id"] in reads and isinstance(item["output"], list):
+                files += item["output"]
+        elif files:
+            moved.append({"role": "user", "content": files})
             files = []
-        elif item["call_id"] in reads and isinstance(item["output"], list):
-            files += item["output"]
         moved.append(item)
-    return moved[:-1]
+    return [*moved, {"role": "user", "content": files}] if files else moved

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from skillcore import Attachment, Exchange, ToolResult
+from skillcore import Exchange, Session, ToolResult
 
 from ._client import ClientSkills, Item, field, text_of
 
@@ -24,12 +24,12 @@ class ChatSkills(ClientSkills):
     def _answers(self, answers: Sequence[tuple[Exchange, ToolResult]], last: bool) -> list[Item]:
         # A tool message holds only text, and no user message may come before the last of them.
         if not last:
-            answers = [(call, result.unattached()) for call, result in answers]
+            answers = [(call, Session.unattached(result)) for call, result in answers]
         messages = [
             {"role": "tool", "tool_call_id": call.id, "content": result.text}
             for call, result in answers
         ]
-        files = [part for _, r in answers for file in r.attachments for part in _parts(file)]
+        files = [part for _, result in answers for part in _files(result)]
         return [*messages, {"role": "user", "content": files}] if files else messages
 
 
@@ -44,9 +44,10 @@ def _events(message: object) -> Iterator[Exchange | tuple[str, str, bool]]:
             yield Exchange(name, arguments, id=field(call, "id"))
 
 
-def _parts(file: Attachment) -> Iterator[Item]:
-    yield {"type": "text", "text": file.label}
-    if file.is_image:
-        yield {"type": "image_url", "image_url": {"url": file.data_url}}
-    else:
-        yield {"type": "file", "file": {"filename": file.name, "file_data": file.data_url}}
+def _files(result: ToolResult) -> Iterator[Item]:
+    for file in result.attachments:
+        yield {"type": "text", "text": result.text}
+        if file.is_image:
+            yield {"type": "image_url", "image_url": {"url": file.data_url}}
+        else:
+            yield {"type": "file", "file": {"filename": file.name, "file_data": file.data_url}}

@@ -73,7 +73,7 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
         return FunctionToolset(tools, id=self.id)
 
     def get_wrapper_model(self, model: Model) -> Model | None:
-        return self._run and RemindingModel(model, self._run)
+        return RemindingModel(model, self._run) if self._run else None
 
     async def before_model_request(
         self, ctx: RunContext[AgentDepsT], request_context: ModelRequestContext
@@ -121,7 +121,7 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
         return [result.text, *files] if files else result.text
 
     async def _review(self, run: Run, arguments: dict[str, Any]) -> ToolResult | None:
-        """Pause for approval, or refuse a faulty call without troubling anyone. None lets it run."""
+        """Pause for approval, or refuse a faulty call without asking anyone. None lets it run."""
         request = await asyncio.to_thread(run.session.script_request, arguments)
         if request is None:
             return await asyncio.to_thread(run.session.decline, arguments)

@@ -86,7 +86,7 @@ class RemindingModel(WrapperModel):
         return await self.wrapped.request(await self._run.remind(messages), *args, **kw)
 
     @asynccontextmanager
-    async def request_stream(  # type: ignore[override]
+    async def request_stream(
         self, messages: list[ModelMessage], *args: Any, **kw: Any
     ) -> AsyncIterator[StreamedResponse]:
         messages = await self._run.remind(messages)
