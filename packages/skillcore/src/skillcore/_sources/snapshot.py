@@ -6,7 +6,7 @@ import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from .._skill.errors import Problem, SourceError, StaleSourceError
 from . import limits
@@ -16,6 +16,8 @@ from .tree import Item, Tree
 if TYPE_CHECKING:
     from .._skill.model import Skill
     from .copies import Copy
+
+Files: TypeAlias = Mapping[str, tuple[int | None, int | str]]
 
 
 class Snapshot:
@@ -30,27 +32,37 @@ class Snapshot:
     by all snapshots with the same root and key, so the key must say whose files these are.
     """
 
+    trusted = False
+
     def __init__(
         self,
         root: str,
-        files: Mapping[str, tuple[int | None, int | str]],
+        files: Files,
         fetch: Callable[[str, int | str], bytes | None],
         *,
         links: Mapping[str, str] | None = None,
         cache_key: str | None = None,
         trusted: bool = False,
     ) -> None:
-        self.root = root.removesuffix("/")
-        self.trusted = trusted
-        self._files = dict(files)
+        store = MemoryStore() if cache_key is None else DiskStore((root, cache_key))
+        self._set_up(root.removesuffix("/"), dict(files), dict(links or {}), store)
         self._fetch = fetch
-        self._tree = Tree(files, dict(links or {}))
-        self._store = MemoryStore() if cache_key is None else DiskStore((self.root, cache_key))
+        self.trusted = trusted
+
+    def _set_up(
+        self, root: str, files: Files, links: Mapping[str, str], store: MemoryStore | DiskStore
+    ) -> None:
+        self.root = root
+        self.problems: list[Problem] = []
+        self._files = files
+        self._tree = Tree(files, links)
+        self._store = store
         self._copies: dict[str, Copy] = {}
-        self.problems = [
-            Problem(self.root, f"{path[:200]!r} was refused: {reason}.")
-            for path, reason in self._tree.refused.items()
-        ]
+        self._report(self._tree.refused)
+
+    def _report(self, refused: Mapping[str, str]) -> None:
+        for path, reason in refused.items():
+            self.problems.append(Problem(self.root, f"{path[:200]!r} was refused: {reason}."))
 
     @staticmethod
     def of_files(root: str, files: Mapping[str, bytes | str], *, trusted: bool = False) -> Snapshot:
@@ -74,7 +86,7 @@ class Snapshot:
         size, version = self._files[file]
         if size is None:
             self._ensure([file])
-            size = self._store.size(self._key(file)) or 0
+            size = self._size(file) or 0
         return size, version
 
     def read(self, path: str, start: int, size: int, /) -> bytes:
@@ -105,20 +117,30 @@ class Snapshot:
         """Fetch, in one go, all that these skills still lack."""
         from .copies import bundle_paths
 
-        wanted: list[str] = []
-        for folder in folders:
-            files = [self._file(path) for path in bundle_paths(self, folder).values()]
-            size = sum(self._files[file][0] or 0 for file in files)
+        skills = {
+            folder: [self._file(path) for path in bundle_paths(self, folder).values()]
+            for folder in folders
+        }
+        self._check_sizes(skills)
+        self._ensure(file for files in skills.values() for file in files)
+        self._check_sizes(skills)  # some were not known before
+
+    def _check_sizes(self, skills: Mapping[str, list[str]]) -> None:
+        for folder, files in skills.items():
+            size = sum(self._size(file) or 0 for file in files)
             limits.check_size(f"The skill {folder!r}", size, limits.SKILL_BYTES)
-            wanted += files
-        self._ensure(wanted)
+
+    def _size(self, file: str) -> int | None:
+        listed, _ = self._files[file]
+        return self._store.size(self._key(file)) if listed is None else listed
 
     def _ensure(self, files: Iterable[str]) -> None:
         missing = {}
         for file in files:
             size, key = self._files[file][0], self._key(file)
             kept = self._store.size(key)
-            if kept is None or size not in (None, kept):
+            # A power cut can leave a file empty, even after it was renamed.
+            if (not kept) if size is None else kept != size:
                 limits.check_size(repr(f"{self.root}/{file}"), size or 0, limits.FILE_BYTES)
                 missing[key] = file
         if not missing:

@@ -57,3 +57,10 @@ class DiskStore:
                 cache_folder("sources")  # someone may have deleted the whole cache
                 self.folder.mkdir(0o700, exist_ok=True)
             replace_file(self.folder / key, data)
+
+    def keep(self, data: bytes) -> tuple[int, str]:
+        """Store a file that has no version but its content, and give its size and key."""
+        key = sha256(data).hexdigest()
+        if self.size(key) != len(data):
+            self.put(key, data)
+        return len(data), key

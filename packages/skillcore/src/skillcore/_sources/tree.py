@@ -43,12 +43,14 @@ class Tree:
     def __init__(self, files: Iterable[str], links: Mapping[str, str]) -> None:
         self.folders: dict[str, dict[str, Item]] = {"": {}}
         self.refused: dict[str, str] = {}  # why each path was left out
-        self._links = links
+        self._links = {path: links[path] for path in links if is_plain_path(path)}
         for path in files:
             self._add(path)
         for path in links:
             target = self.resolve(path)
-            if target is not None and (target in self.folders or self.is_file(target)):
+            if path not in self._links:
+                self._add(path)  # which refuses it
+            elif target is not None and (target in self.folders or self.is_file(target)):
                 self._add(path, folder=target in self.folders, link=True)
             else:
                 self.refused[path] = "it is a link that leads outside the source, or nowhere"

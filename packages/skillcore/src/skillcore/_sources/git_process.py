@@ -1,0 +1,187 @@
+"""Running git in a throwaway repository: no prompts, no secrets on disk, and a real timeout."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from .._skill.errors import SourceError
+from . import limits
+from .cache import scratch_folder, writing
+from .remote import UnreachableError, quotable
+
+if TYPE_CHECKING:
+    from git import Git
+
+_OUTPUT_BYTES = 64 * 2**20
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_SETTINGS = (
+    ("protocol.version", "2"),  # older versions cannot ask for an object by its id
+    ("remote.origin.promisor", "true"),
+    ("fetch.negotiationAlgorithm", "noop"),
+    ("fetch.unpackLimit", "1"),
+    ("maintenance.auto", "false"),
+    ("core.fsync", "none"),
+)
+
+_REFUSED = re.compile(
+    r"Authentication failed|could not read (Username|Password)|Permission denied \(|"
+    r"returned error: 40[13]|HTTP 40[13]"
+)
+_MISSING = re.compile(r"couldn't find remote ref|not our ref|unadvertised object")
+_UNREACHABLE = re.compile(
+    r"(?i)could not resolve|(failed|unable|couldn't) (to )?connect|unable to look up|timed out|"
+    r"connection (refused|reset|closed)|unreachable|no route to host|empty reply|early EOF|"
+    r"RPC failed|hung up|transfer closed|(recv|send) failure|returned error: (5..|408|429)"
+)
+
+
+class MissingObjectError(SourceError):
+    """The repository answered, and has no such ref, commit or file."""
+
+
+class Access(NamedTuple):
+    """How to reach one repository."""
+
+    url: str
+    timeout: float
+    settings: Sequence[tuple[str, str]]
+    env: Mapping[str, str]
+    secrets: Sequence[str]
+
+
+@contextmanager
+def scratch_repository(access: Access) -> Iterator[Repository]:
+    """An empty repository for one job. As none is shared, none can be left locked or damaged."""
+    with scratch_folder() as folder:
+        with writing():
+            (folder / "objects").mkdir()
+            (folder / "refs").mkdir()
+            (folder / "HEAD").write_bytes(b"ref: refs/heads/unborn\n")
+        yield Repository(folder, access)
+
+
+class Repository:
+    def __init__(self, folder: Path, access: Access) -> None:
+        self._folder = folder
+        self._access = access
+        self._env = {
+            **_NO_PROMPTS,
+            **access.env,
+            **_as_variables([*_SETTINGS, ("remote.origin.url", access.url), *access.settings]),
+            "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+            # All three, because inside a Git hook they point at the user's own repository.
+            "GIT_DIR": str(folder),
+            "GIT_COMMON_DIR": str(folder),
+            "GIT_OBJECT_DIRECTORY": str(folder / "objects"),
+        }
+
+    def fetch(self, wanted: Iterable[str], *options: str) -> None:
+        quiet = ("--quiet", "--no-tags", "--no-recurse-submodules")
+        self.run("fetch", *quiet, *options, "--stdin", "origin", lines=wanted)
+
+    def run(self, *arguments: str, lines: Iterable[str] = ()) -> str:
+        with self.stream(*arguments, lines=lines) as output:
+            data = output.read(_OUTPUT_BYTES + 1)
+            limits.check_size(f"The listing of {self._access.url}", len(data), _OUTPUT_BYTES)
+        return data.decode(errors="surrogateescape")
+
+    @contextmanager
+    def stream(self, *arguments: str, lines: Iterable[str] = ()) -> Iterator[IO[bytes]]:
+        """The output of a command that reads `lines`. If it fails, the block's end raises."""
+        request = self._folder / "request"
+        with writing():
+            request.write_bytes("".join(f"{line}\n" for line in lines).encode())
+        with _git(self._folder) as git, request.open("rb") as stdin:
+            # A session of its own has no terminal to prompt on, and can be killed as a whole.
+            handle = git.execute(
+                [git.GIT_PYTHON_GIT_EXECUTABLE or "git", *arguments],
+                istream=stdin,
+                env=self._env,
+                as_process=True,
+                start_new_session=True,
+            )
+        process: Any = handle.proc
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            _kill_tree(process.pid)
+
+        timer = threading.Timer(self._access.timeout, expire)
+        timer.daemon = True
+        with process:
+            timer.start()
+            try:
+                yield process.stdout
+                complaint = process.stderr.read(2**16) if process.wait() else None
+            except BaseException:
+                _kill_tree(process.pid)
+                raise
+            finally:
+                timer.cancel()
+        if complaint is not None:
+            late = f"timed out after {self._access.timeout:g} seconds"
+            raise self._explain(late if expired.is_set() else complaint.decode(errors="replace"))
+
+    def _explain(self, complaint: str) -> SourceError:
+        url, said = self._access.url, quotable(complaint, self._access.secrets)
+        if re.search(r"No space left|quota exceeded|File too large", complaint):
+            with writing():
+                raise OSError(0, said)
+        if _REFUSED.search(complaint):
+            return SourceError(
+                f"{url} refused the credentials, or needs some ({said}). Check the URL, and give "
+                "GitSource a valid token= or ssh_key=, or set up Git's own credentials."
+            )
+        if _MISSING.search(complaint):
+            return MissingObjectError(f"{url} lacks what was asked for ({said}).")
+        if _UNREACHABLE.search(complaint):
+            return UnreachableError(
+                f"{url} cannot be reached ({said}). Check the network, or raise timeout=."
+            )
+        return SourceError(f"{url} cannot be fetched ({said}). Check the URL and your access.")
+
+
+@contextmanager
+def _git(folder: Path) -> Iterator[Git]:
+    missing = SourceError("The git program was not found. Install Git, and put it on PATH.")
+    try:
+        import git
+    except ImportError as error:  # GitPython looks for the program as it is imported
+        raise missing from error
+    try:
+        yield git.Git(folder)
+    except git.GitCommandNotFound as error:
+        raise missing from error
+
+
+def _as_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Git's settings as variables, after any that the user has given in the same way."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings, first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
+def _kill_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        import subprocess
+
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
