@@ -14,11 +14,12 @@ def bar_chart(title: str, milliseconds: dict[str, float]) -> str:
     ]
     for row, name in enumerate(sorted(milliseconds, key=milliseconds.get)):
         top = 44 + row * _ROW
-        width = _BARS * milliseconds[name] / max(milliseconds.values())
+        time = milliseconds[name]
+        width = _BARS * time / max(milliseconds.values())
         colour = "#1b6ca8" if name == "skillcore" else "#b8bec9"
         parts += [
             f'<text x="{_LABELS - 8}" y="{top + 15}" text-anchor="end">{name}</text>',
             f'<rect x="{_LABELS}" y="{top}" width="{width:.1f}" height="20" fill="{colour}"/>',
-            f'<text x="{_LABELS + width + 8:.0f}" y="{top + 15}">{milliseconds[name]:,.0f} ms</text>',
+            f'<text x="{_LABELS + width + 8:.0f}" y="{top + 15}">{time:,.0f} ms</text>',
         ]
     return "\n".join([*parts, "</svg>\n"])

@@ -25,7 +25,7 @@ def measure(discover):
     import json
     import re
 
-    names = {name for name in os.listdir(ROOT)}
+    names = set(os.listdir(ROOT))
     figures = {
         "import_ms": (imported - _start) * 1000,
         "discover_ms": (done - imported) * 1000,

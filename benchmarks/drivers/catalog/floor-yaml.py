@@ -1,4 +1,4 @@
-"""The floor: a flat scan, 4 KB of each SKILL.md, libyaml on its frontmatter, and one catalog line."""
+"""The floor: a flat scan, libyaml on the head of each SKILL.md, and one catalog line."""
 
 import os
 
