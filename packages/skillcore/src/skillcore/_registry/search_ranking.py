@@ -145,14 +145,15 @@ class _Tally:
         rarities = {text: word.rarity for text, word in words.items() if word.term.skills}
         rarities |= dict.fromkeys(filter(is_grammar, set(texts)), 0.0)
         pairs = [
-            (math.sqrt(count) * promise, math.sqrt(count), f"{first} {second}")
+            (math.sqrt(count) * promise, math.sqrt(count), (first, second))
             for (first, second), count in Counter(pairwise(texts)).items()
             if first in rarities and second in rarities
             if (promise := rarities[first] + rarities[second])
         ]
         for _, emphasis, pair in nlargest(_PAIRS_SOUGHT, pairs):
-            rows = self._tables.rows(pair)
-            weight = _PAIR_WEIGHT * emphasis * _rarity(self._tables, len(rows))
+            rows = self._tables.rows(" ".join(pair))
+            everyday = all(words[text].term.everyday for text in pair if text in words)
+            weight = _PAIR_WEIGHT * emphasis * _rarity(self._tables, len(rows), everyday)
             for row in rows:
                 self._earned[row] += weight
 

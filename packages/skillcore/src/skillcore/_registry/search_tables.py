@@ -30,7 +30,7 @@ _SCHEMA = f"""
     CREATE VIRTUAL TABLE stemmer USING fts5(text, {_FTS5});
     CREATE VIRTUAL TABLE stemmer_words USING fts5vocab(stemmer, instance);
     -- Fewer, larger segments are quicker to write and to merge.
-    INSERT INTO whole(whole, rank) VALUES ('hashsize', 16000000);
+    INSERT INTO whole(whole, rank) VALUES ('hashsize', 64000000);
 """
 _MERGE = """
     INSERT INTO summary(summary) VALUES ('optimize');
