@@ -179,7 +179,11 @@ def test_requirements_are_read_without_running_anything(host, name, text, expect
     assert script_requirements(Registry.load(host.folder)["demo"], name) == expected
 
 
-@pytest.mark.parametrize("line", ["dependencies = [", "dependencies = 'a'", "dependencies = [1]"])
+@pytest.mark.parametrize(
+    "line",
+    ["dependencies = [", "dependencies = 'a'", "dependencies = [1]", "a." * 50_000 + "a = 1"],
+    ids=["unclosed", "no list", "no string", "huge"],
+)
 def test_a_malformed_block_is_explained(host, line):
     with pytest.raises(SkillError, match=r"block of 'scripts/main\.py'"):
         host.python(f"# /// script\n# {line}\n# ///\n")

@@ -1,7 +1,7 @@
 """Choosing an executor, and reading what came of a run."""
 
-import os
 import sys
+import threading
 
 import attrs
 import pytest
@@ -90,6 +90,18 @@ def test_an_executor_is_a_few_lines(host):
     assert host.output({"a.py": "import os; print(os.nice(0))"}) == "19\n"
 
 
+def test_a_run_that_is_already_cancelled_does_not_start(host):
+    (cancelled := threading.Event()).set()
+    with pytest.raises(SkillError, match="cancelled"):
+        host.shell("touch ran", cancelled=cancelled)
+    assert not (host.workdir / "ran").exists()
+
+
+def test_written_names_are_text_and_leave_out_tools_own_folders(host):
+    code = r"""mkdir node_modules; touch node_modules/a "$(printf 'caf\351')" """
+    assert host.shell(code).written == ("caf\ufffd",)
+
+
 def test_output_is_cut_between_characters(host):
     head, omitted, tail = host.python("print('€' * 100, end='')", output_limit=20).stdout
     assert (head, omitted, tail) == ("€€€", 282, "€€€")
@@ -104,14 +116,13 @@ def test_output_that_trails_the_exit_is_kept(host):
 
 
 def test_a_handled_import_error_is_not_blamed(host):
-    code = "try: import absent\nexcept ImportError: raise ValueError('the real fault')"
+    code = "try: import absent\nexcept ImportError: import traceback; traceback.print_exc()"
     assert host.python(code).missing_module is None
 
 
 def test_written_files_are_found_in_a_large_project(host):
     write_files(host.workdir, {f"src/{n // 50}/{n}.txt": "" for n in range(1000)})
     write_files(host.workdir, {"z/a/b/c/old.txt": "", "top.txt": ""})
-    os.utime(host.workdir)
     code = 'echo x > top.txt; echo x > "$1"; mkdir -p out/deep; cd out/deep; touch $(seq 400)'
     host.shell("sleep 0.02")
     written = host.shell(code, "z/a/b/c/old.txt").written

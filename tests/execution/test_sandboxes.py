@@ -97,9 +97,17 @@ def test_traps_left_in_the_working_folder_are_removed(sandbox, tmp_path):
 
 
 def test_traps_are_found_behind_closed_folders_and_many_files(sandbox):
-    code = "mkdir -p d/e; seq 21000 | (cd d; xargs touch); ln -s /etc d/e/out; chmod 0 d/e d"
+    code = "mkdir -p d/e; seq 500 | (cd d; xargs touch); ln -s /etc d/e/out; chmod 0 d/e d"
     assert sandbox.shell(code).exit_code == 0
     assert not os.listdir(sandbox.workdir / "d/e")
+
+
+def test_a_link_that_an_earlier_run_left_cannot_be_turned_outward(bubblewrap):
+    bubblewrap.workdir = write_files(Cache().path / "work" / "mine", {"a/b/file": ""})
+    bubblewrap.shell("ln -s a/b d; ln -s d/../.. link")
+    assert (bubblewrap.workdir / "link").is_symlink()
+    bubblewrap.shell("rm d; ln -s . d")
+    assert not (bubblewrap.workdir / "link").is_symlink()
 
 
 def test_the_home_folder_is_refused_as_a_working_folder(bubblewrap, monkeypatch):

@@ -113,13 +113,13 @@ class BubblewrapExecutor(Executor):
             return name, []
         visible = (*_SYSTEM, *job.readable, *self._readable)
         folders = job.env.get("PATH", _SYSTEM_PATH).split(os.pathsep)
-        found = [path for folder in folders if (path := shutil.which(name, path=folder))]
-        for path in found:
-            if any(is_within(path, folder) for folder in visible):
-                return path, []
-        for path in found:
-            if name in _PORTABLE_INTERPRETERS and not is_within(path, job.workdir):
-                return path, [path]
+        shown = (folder for folder in folders if any(is_within(folder, v) for v in visible))
+        if path := shutil.which(name, path=os.pathsep.join(shown)):
+            return path, []
+        others = (folder for folder in folders if not is_within(folder, job.workdir))
+        path = shutil.which(name, path=os.pathsep.join(others))
+        if path and name in _PORTABLE_INTERPRETERS:
+            return path, [path]
         raise not_installed(name, "in the sandbox")
 
     def _system(self, bwrap: str, leases: ExitStack) -> Iterator[str]:

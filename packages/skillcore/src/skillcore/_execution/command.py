@@ -10,7 +10,7 @@ import sys
 from . import programs
 from .requirements import Script
 
-_RELATIVE_IMPORT = re.compile(r"^[\ufeff \t]*from[ \t]+(\.+)[\w.]*[ \t]+import\b", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^[\ufeff \t]*from[ \t]+(\.++)[\w.]*+[ \t]+import\b", re.MULTILINE)
 _DOTTED_IMPORT = re.compile(r"^[\ufeff \t]*(?:from|import)[ \t]+(\w+)\.(\w+)", re.MULTILINE)
 
 

@@ -110,6 +110,8 @@ class ContainerExecutor(Executor):
             if not outcome or outcome.timed_out or stopped:  # a container outlives its client
                 at_once = ("--time=0",) if engine.is_podman else ()
                 _call(*engine.command, "rm", "--force", *at_once, name)
+        if outcome.exit_code == 125 and re.search("^(Error|docker): ", outcome.stderr.head, re.M):
+            raise SkillError(f"The container did not start. {outcome.stderr.head.strip()}")
         if outcome.exit_code == 137 and not (outcome.timed_out or stopped):
             return outcome._replace(exceeded="memory")  # the kernel's way of enforcing it
         if outcome.exit_code == 127 and outcome.stderr.head.endswith(f"{_MISSING}\n"):
@@ -168,7 +170,7 @@ def _mount_option(mount: Mount, engine: _Engine) -> str:
     else:
         fields += ["type=bind", "source=/dev/null"]
     if mount.access != "write":
-        fields.append("readonly")
+        fields.append("ro")
     line = io.StringIO()
     csv.writer(line).writerow(fields)  # so that a comma in a path cannot start another field
     return "--mount=" + line.getvalue().removesuffix("\r\n")

@@ -69,11 +69,11 @@ def environment(
 
 @lru_cache(256)
 def check_version(versions: str, version: str) -> None:
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+    from packaging.specifiers import SpecifierSet
 
     try:
         fits = SpecifierSet(versions).contains(version)
-    except InvalidSpecifier:
+    except ValueError:
         raise SkillError(f"The script's requires-python, {versions!r}, is not valid.") from None
     if not fits:
         raise SkillError(
@@ -102,12 +102,12 @@ def _install_command(
 
 
 def _name_and_version(text: str) -> str:
-    from packaging.requirements import InvalidRequirement, Requirement
+    from packaging.requirements import Requirement
     from packaging.utils import canonicalize_name
 
     try:
         requirement = Requirement(text)
-    except (InvalidRequirement, RecursionError):
+    except (ValueError, RecursionError):
         requirement = None
     if not requirement or requirement.url or "===" in text:
         raise SkillError(

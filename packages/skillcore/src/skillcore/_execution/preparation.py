@@ -57,8 +57,9 @@ def prepare(
         )
         setup = Job(command=(), workdir="", env=env, readable=python.files, cancelled=job.cancelled)
         venv = environment(wanted, python, executor, setup, leases)
-        programs = str(venv / ("Scripts" if os.name == "nt" and not executor.python else "bin"))
-        executable = os.path.join(programs, "python")
+        on_windows = os.name == "nt" and not executor.python
+        executable = str(venv / ("Scripts/python.exe" if on_windows else "bin/python"))
+        programs = os.path.dirname(executable)
         env["VIRTUAL_ENV"] = str(venv)
         readable.append(str(venv))
     else:

@@ -26,7 +26,7 @@ from .executor import Job
 from .values import Outcome
 
 _MARK = "SKILLCORE_RUN"
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.1
 # How long output may trail the exit, as it does from `exec > >(tee log)`.
 _TRAILING_SECONDS = 0.2
 # A process may fork while it is being hunted, so the hunt is repeated.
@@ -43,7 +43,7 @@ def run_process(
     container engine's own helpers must be.
     """
     mark = os.urandom(8).hex()
-    bystanders = set(psutil.pids())
+    bystanders = set() if sys.platform == "linux" else set(psutil.pids())
     process = _start(job, mark)
     exited = threading.Event()
     try:
@@ -126,7 +126,8 @@ def _end_tree(process: subprocess.Popen[bytes], mark: str, bystanders: set[int])
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
     for _ in range(_SWEEPS):
-        victims += filter(None, (_marked(pid, mark) for pid in set(psutil.pids()) - bystanders))
+        suspects = _started_after(process.pid) - bystanders
+        victims += filter(None, (_marked(pid, mark) for pid in suspects))
         if not victims:
             return
         while victims:
@@ -135,8 +136,19 @@ def _end_tree(process: subprocess.Popen[bytes], mark: str, bystanders: set[int])
         time.sleep(0.002)
 
 
+def _started_after(pid: int) -> set[int]:
+    """The ids of all later processes, and perhaps others. Listing every process is slow."""
+    with suppress(OSError, ValueError), open("/proc/loadavg", "rb", buffering=0) as file:
+        latest = int(file.read().split()[-1])  # Linux gives ids out in order
+        if 0 <= latest - pid < 100:
+            return set(range(pid + 1, latest + 1))
+    return set(psutil.pids())
+
+
 def _marked(pid: int, mark: str) -> psutil.Process | None:
     with suppress(psutil.Error, OSError):
+        if not psutil.pid_exists(pid):
+            return None
         process = psutil.Process(pid)
         if process.environ().get(_MARK) == mark:
             return process

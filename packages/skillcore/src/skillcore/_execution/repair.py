@@ -13,6 +13,7 @@ import posixpath
 import re
 import shutil
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 from .._skill.errors import SkillError
@@ -21,6 +22,8 @@ from .._sources.cache import Cache
 from .entries import cached
 from .requirements import PYTHON, Script
 
+# How many of the files that a script names are looked into.
+_HELPERS = 100
 _SHELLS = frozenset({"sh", "ash", "bash", "dash", "ksh", "zsh", "fish"})
 _SHELL_SUFFIXES = (".sh", ".bash", ".zsh")
 # After one of these on its line, a helper is only mentioned, or is handed to its interpreter.
@@ -37,10 +40,11 @@ def starts_damaged_helper(skill: Skill, name: str, script: Script, root: str) ->
     """Whether the script names another, which would fail to start in the way that it is used."""
     is_python = script.requirements.interpreter == PYTHON
     words = set(re.findall(r"[\w.-]+", script.text))
-    for file in skill.files:
-        word = file.rpartition("/")[2]
-        if word not in words or file == name or (is_python and file.endswith(".py")):
+    named = (file for file in skill.files if file.rpartition("/")[2] in words and file != name)
+    for file in islice(named, _HELPERS):
+        if is_python and file.endswith(".py"):
             continue
+        word = file.rpartition("/")[2]
         path = os.path.join(root, file)
         head = _head(path)
         from_windows = head.startswith(codecs.BOM_UTF8) or b"\r\n" in head

@@ -14,6 +14,8 @@ PYTHON = "python"
 
 # Whatever decides how a script is run comes near its top.
 _HEAD_BYTES = 256 * 1024
+# Parsing TOML can take the square of its length.
+_BLOCK_CHARACTERS = 8000
 
 _BY_SUFFIX = {
     ".py": PYTHON,
@@ -98,6 +100,11 @@ def _python_script(
     block = _inline_metadata(text)
     if not block:
         return Script(text, Requirements(PYTHON, tuple(extra)), options, env)
+
+    if len(block) > _BLOCK_CHARACTERS:
+        raise SkillError(
+            f"The `# /// script` block of {script!r} is over {_BLOCK_CHARACTERS:,} characters long."
+        )
 
     import tomllib
 

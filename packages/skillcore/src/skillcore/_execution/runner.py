@@ -95,10 +95,13 @@ class Runner:
         with ExitStack() as leases:
             job = prepare(job, request, executor, self._pythons[trusted], packages, leases)
             # A session's private folder holds only what scripts have put there.
-            private = is_within(os.path.realpath(workdir), str(Cache().path))
+            real_workdir = os.path.realpath(workdir)
+            private = is_within(real_workdir, str(Cache().path))
             if executor.isolating and not private:
                 job = guarded(job, protect)
-            watch = Watch(workdir, request.args, private)
+            watch = Watch(real_workdir, request.args, exhaustive=private and executor.isolating)
+            if cancelled and cancelled.is_set():
+                raise SkillError("The run was cancelled.")
             try:
                 outcome = executor.run(job)
             finally:
@@ -132,8 +135,8 @@ def _written(watch: Watch, sandboxed: bool, private: bool) -> tuple[str, ...]:
         changed = watch.has_changed(path, status)
         if sandboxed and (changed or private):
             disarm(path, status, watch.workdir)
-        if changed and S_ISREG(status.st_mode):
-            files.add(path[len(watch.workdir) :].replace(os.sep, "/").lstrip("/"))
+        if changed and S_ISREG(status.st_mode) and (name := watch.name(path)):
+            files.add(name)
     return tuple(sorted(files))
 
 

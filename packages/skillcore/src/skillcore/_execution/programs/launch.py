@@ -1,5 +1,6 @@
 """Run a script as `python -m` would from its package's home, but in the working folder."""
 
+# ruff: noqa: E402
 import sys
 
 del sys.path[0]  # the working folder, whose files must not pass for modules
