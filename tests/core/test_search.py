@@ -74,6 +74,16 @@ def test_the_skill_whose_whole_name_is_said_comes_first(tmp_path):
     assert names(library(tmp_path, skills).search("compose docker"))[0] == "docker-compose"
 
 
+def test_what_a_skill_is_not_for_counts_for_less_than_what_another_is_for(tmp_path):
+    skills = {
+        "sheets": ("Edits sheets. Do NOT use for letters. Draws charts.",),
+        "texts": ("Edits reports, memos, contracts, essays, minutes, manuals and letters.",),
+    }
+    registry = library(tmp_path, skills)
+    assert names(registry.search("letter")) == ["texts", "sheets"]
+    assert registry.search("chart")[0].score > 0.6
+
+
 def test_an_exact_name_finds_its_skill_even_if_it_is_all_grammar(tmp_path):
     [match] = library(tmp_path, SKILLS | {"how-to": ()}).search(" How-To ")
     assert (match.skill.name, match.score) == ("how-to", 1)

@@ -18,6 +18,7 @@ from .._skill.errors import SkillError, UnreadableSkillError
 from .._skill.model import Skill
 from .._sources.cache import cache_folder, scratch_folder
 from .search_tables import Tables, Texts
+from .search_words import split_disclaimers
 
 _FORMAT = 1  # raise it when the schema, the texts or the rule for words changes
 _FILES_KEPT = 16
@@ -53,8 +54,10 @@ def _texts(skill: Skill, out_of_reach: list[Skill]) -> Texts:
         # A fault in the file's own text lasts as long as its stamp. Any other may pass.
         if not isinstance(error, UnreadableSkillError) or error.__cause__:
             out_of_reach.append(skill)
-    purpose = " ".join((skill.description, skill.when_to_use or "", *skill.tags))
-    return Texts(skill.name, purpose, body)
+    # "Do not use for spreadsheets" must not count as much as "Use for spreadsheets".
+    claims, disclaimers = split_disclaimers(skill.description)
+    purpose = " ".join((claims, skill.when_to_use or "", *skill.tags))
+    return Texts(skill.name, purpose, f"{disclaimers} {body}")
 
 
 def _save(tables: Tables, which: str, version: str) -> None:

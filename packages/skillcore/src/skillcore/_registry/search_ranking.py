@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from .._skill.model import Skill
 from .search_tables import Tables, Term
-from .search_words import is_grammar, is_unspaced, words_of
+from .search_words import is_grammar, is_particle, is_unspaced, words_of
 
 # A long query is cut to its most telling parts, which is both quicker and more accurate.
 _WORDS_LOOKED_UP = 500
@@ -31,6 +31,7 @@ _WORDS_WEIGHED = 6
 
 _PAIR_WEIGHT = 0.3
 _NAME_BONUS = 0.25
+_PARTICLE_WEIGHT = 0.02  # not nil, because some real words look like particles
 
 # Rarity is judged as if the library had this many more skills, half with each everyday word.
 _IMAGINED_SKILLS = 30
@@ -110,10 +111,11 @@ def _look_up(tables: Tables, texts: list[str]) -> dict[str, _Word]:
     words = {}
     for stem, spellings in by_stem.items():
         term = tables.term(spellings[0], stem)
+        emphasis = math.sqrt(sum(counts[text] for text in spellings))
         word = _Word(
             spellings[0],
             term,
-            emphasis=math.sqrt(sum(counts[text] for text in spellings)),
+            emphasis=emphasis * (_PARTICLE_WEIGHT if is_particle(spellings[0]) else 1),
             rarity=_rarity(tables, term.skills, term.everyday),
             rarity_in_summaries=_rarity(tables, len(term.summaries), term.everyday),
         )
@@ -143,7 +145,7 @@ class _Tally:
     def credit_pairs(self, texts: list[str], words: dict[str, _Word]) -> None:
         """Grammar counts here: "for review" and "review of" tell skills apart."""
         rarities = {text: word.rarity for text, word in words.items() if word.term.skills}
-        rarities |= dict.fromkeys(filter(is_grammar, set(texts)), 0.0)
+        rarities |= {text: 0.0 for text in set(texts) if is_grammar(text) or is_particle(text)}
         pairs = [
             (math.sqrt(count) * promise, math.sqrt(count), (first, second))
             for (first, second), count in Counter(pairwise(texts)).items()

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._skill.errors import SkillError
-from .search_words import EVERYDAY_WORDS, fold, is_particle
+from .search_words import EVERYDAY_WORDS, fold
 
 _FTS5 = "content='', tokenize='porter ascii'"
 _SCHEMA = f"""
@@ -127,7 +127,7 @@ class Tables:
     def term(self, word: str, stem: bytes) -> Term:
         if known := self._terms.get(stem):
             return known
-        everyday = stem in self._everyday_stems or is_particle(word)
+        everyday = stem in self._everyday_stems
         [(skills,)] = self._run("SELECT count(*) FROM whole WHERE whole MATCH ?", _quoted(word))
         if not skills:
             return Term(0, everyday)

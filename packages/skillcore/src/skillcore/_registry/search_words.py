@@ -55,6 +55,15 @@ _EVERYDAY = """
 EVERYDAY_WORDS = _EVERYDAY.split()
 # Hiragana by itself is mostly grammar, and so is a pair with one of these particles or pronouns.
 _PARTICLE = re.compile("[\u3040-\u309f]+|.?[的了吗呢吧我你帮把这那一是么のをはがに].?")
+_DISCLAIMER = re.compile(
+    r"\b(?:(?:do not|don't|never) (?:use|trigger|invoke)|not for)\b.*?(?:\.\s|\Z)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def split_disclaimers(description: str) -> tuple[str, str]:
+    """What a description says that its skill is for, and what it says that it is not for."""
+    return _DISCLAIMER.sub("", description), " ".join(_DISCLAIMER.findall(description))
 
 
 def fold(text: str, *, singles: bool = True) -> str:
@@ -78,7 +87,7 @@ def is_grammar(word: str) -> bool:
 
 
 def is_particle(word: str) -> bool:
-    """Whether a word is an everyday one in Chinese or Japanese."""
+    """Whether a word is likely to be Chinese or Japanese grammar."""
     return bool(_PARTICLE.fullmatch(word))
 
 
