@@ -56,7 +56,7 @@ def test_a_model_writes_the_body_and_mends_what_is_invalid(cli, claude, tmp_path
     skill = Registry.load(tmp_path)["notes"]
     assert skill.instructions.strip().startswith("# Notes\n\nBe brief.\n\n## Script")
     assert (skill.allowed_tools, skill.files) == ((), ("scripts/script.py",))
-    assert "guide.md" in json.dumps(stub.requests[1]["messages"][-1])
+    assert "bundles no file 'guide.md'" in json.dumps(stub.requests[1]["messages"][2:])
 
 
 def test_a_model_that_never_gets_it_right_writes_nothing(cli, claude, tmp_path):

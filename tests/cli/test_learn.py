@@ -68,10 +68,11 @@ def test_the_model_reaches_nothing_else_and_writes_nowhere_else(cli, claude, tmp
 
 def test_learn_reads_a_git_repository(cli, claude, tmp_path, tmp_path_factory):
     with GitServer(tmp_path_factory.mktemp("git"), "app.git") as server:
-        server.commit({"docs/release.md": "Run make ship."})
+        server.commit({"docs/release.md": "Run make ship.", "prod.env": "A=1"})
         stub = claude(("read_file", {"path": f"{server.url}/docs/release.md"}), SKILL)
         cli("learn", f"releasing, from {server.url}", "--name", "ship")
     assert "Run make ship." in json.dumps(stub.requests[-1]["messages"][-1])
+    assert "prod.env" not in json.dumps(stub.requests)
     assert f"{server.url}/docs/release.md" in Registry.load(tmp_path)["ship"].instructions
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from skillcore_cli._agent.choice import DEFAULTS, configured_model
 from skillcore_cli._agent.run import read_file
 from skillcore_cli._errors import Failure
+from tests.support.openai_stub import OpenAIStub, call
 from tests.support.skills import write_files, write_skill
 
 LOAD = ("load_skill", {"skill_name": "shout"})
@@ -38,6 +40,31 @@ def test_run_works_here_and_shows_each_step(cli, claude, tmp_path):
     assert summary.startswith(f"{DEFAULTS['anthropic']}, 600 tokens, ")
     assert "HELLO" in json.dumps(stub.requests[-1]["messages"][-1])
     assert "CANARY" not in json.dumps(stub.requests)
+
+
+def test_a_compatible_server_needs_no_key(cli):
+    with OpenAIStub([call("load_skill", skill_name="shout"), "Done."]) as stub:
+        env = {"OPENAI_BASE_URL": stub.url}
+        result = cli("run", "Go", "--skills", "skills", "--llm", "llama3:8b", env=env)
+    assert result.stdout == "Done.\n"
+    assert stub.requests[1].body["model"] == "llama3:8b"
+    assert "Instructions of shout." in stub.requests[1].results[0]
+
+
+def test_a_slash_command_loads_a_skill_with_the_default_openai_model(cli, tmp_path):
+    write_skill(tmp_path, ".agents/skills/greet", body="Greet $ARGUMENTS.")
+    with OpenAIStub() as stub:
+        cli("run", "/greet Ada", env=stub.env)
+    [request] = stub.requests
+    assert request.body["model"] == DEFAULTS["openai"]
+    assert "Greet Ada." in json.dumps(request.body)
+
+
+def test_a_model_that_must_reason_is_reached_through_responses(cli):
+    with OpenAIStub([call("load_skill", skill_name="shout"), "Done."]) as stub:
+        cli("run", "Go", "--skills", "skills", "--llm", "gpt-6.2-sol", env=stub.env)
+    assert "input" in stub.requests[1].body
+    assert "Instructions of shout." in stub.requests[1].results[0]
 
 
 def test_verbose_shows_results_and_metrics_the_figures(cli, claude, tmp_path):
@@ -71,15 +98,15 @@ def test_an_unreachable_server_is_one_line(cli, claude):
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_ends_the_script_too(entry_point, claude, tmp_path, sent):
-    os.mkfifo(tmp_path / "pid")
-    script = (
-        "import os, time\nwith open('pid', 'w') as f: f.write(str(os.getpid()))\ntime.sleep(50)"
-    )
+    script = "import os, time; os.mkdir(f'pid-{os.getpid()}'); time.sleep(50)"
     write_files(tmp_path, {"skills/shout/scripts/go.py": script})
     claude(LOAD, SCRIPT, "Done.")
     command = [entry_point, "run", "Go", "--skills", "skills"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        child = psutil.Process(int((tmp_path / "pid").read_text()))
+        while not (started := list(tmp_path.glob("pid-*"))):
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.05)
+        child = psutil.Process(int(started[0].name[4:]))
         process.send_signal(sent)
         said = process.communicate(timeout=30)[1]
     assert (process.returncode, said.splitlines()[-1]) == (130, "Interrupted.")

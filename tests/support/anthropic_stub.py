@@ -55,7 +55,7 @@ class AnthropicStub:
     def _answer(self, path, headers, request):
         if path.partition("?")[0] != "/v1/messages":
             return _error(404, "Not found")
-        if headers["x-api-key"] != self.key:
+        if headers["x-api-key"] != self.key and headers["Authorization"] != f"Bearer {self.key}":
             return _error(401, "invalid x-api-key")
         if fault := next(_faults(request), None):
             return _error(400, fault)

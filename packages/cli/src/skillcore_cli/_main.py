@@ -50,7 +50,8 @@ def _run(argv: Sequence[str] | None) -> int:
     import warnings
 
     warnings.showwarning = lambda message, *_, **__: warn(str(message))
-    # The commands report skipped skills themselves.
-    logging.getLogger("skillcore").addHandler(logging.NullHandler())
+    # The commands report skipped skills and damaged files themselves.
+    for library in ("skillcore", "pypdf"):
+        logging.getLogger(library).addHandler(logging.NullHandler())
     module, _, function = args.handler.partition(":")
     return getattr(import_module(f"{__package__}.{module}"), function)(args) or 0

@@ -1,1 +1,1 @@
-"""Talking to a model. Only `choice` can be imported without the agent extra."""
+"""Talking to a model. Import `loop` only when one is needed: it requires the agent extra."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 import shlex
 import time
@@ -19,10 +18,12 @@ with needs_extra("agent"):
     from pydantic_ai import Agent, ModelRetry, ToolCallPart, UsageLimits
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.exceptions import ToolFailed, UnexpectedModelBehavior, UsageLimitExceeded
-    from pydantic_ai.models import infer_model
     from pydantic_ai.usage import RunUsage
 
+    from .connection import connect
+
 _MOST_REQUESTS = 100
+_RETRIES = 2
 _RESULT_LINES = 20
 _VERBS = {
     "load_skill": "load",
@@ -60,18 +61,17 @@ def ask(
     """A `Failure` from a tool, or from `accept` about the answer, goes back to the model."""
     pydantic_ai.BANNER_ENABLED = False
     os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
-    logging.getLogger("pypdf").addHandler(logging.NullHandler())
     with needs_extra("agent"):
-        client = infer_model(model)
+        client, settings = connect(model)
     steps = _Steps(verbose)
+    refusals: list[Failure] = []
     agent = Agent(
         client,
         instructions=instructions,
         tools=tools,
         capabilities=[steps, *capabilities],
-        retries=2,
-        # Anthropic requires a limit, and the default is one that a reply must be streamed to have.
-        model_settings={"max_tokens": 16_000} if client.system == "anthropic" else None,
+        retries=_RETRIES,
+        model_settings=settings,
     )
 
     @agent.output_validator
@@ -79,7 +79,8 @@ def ask(
         try:
             accept(text)
         except Failure as failure:
-            say(("  again ", "yellow"), (str(failure), "dim"))
+            refusals.append(failure)
+            say(("  fault ", "yellow"), (str(failure), "dim"))
             raise ModelRetry(f"{failure}\nMend that, and send the whole answer again.") from failure
         return text
 
@@ -91,8 +92,7 @@ def ask(
     except UsageLimitExceeded:
         raise Failure(f"The model had not finished after {_MOST_REQUESTS} requests.") from None
     except UnexpectedModelBehavior as error:
-        refusal = error.__cause__ and error.__cause__.__cause__  # through the last ModelRetry
-        reason = refusal if isinstance(refusal, Failure) else error.message[:300]
+        reason = refusals[-1] if len(refusals) > _RETRIES else error.message[:300]
         raise Failure(f"The model gave no usable answer. {reason}") from None
     seconds = time.perf_counter() - start
     return Answer(result.output, client.model_name, result.usage, seconds, steps.model_seconds)

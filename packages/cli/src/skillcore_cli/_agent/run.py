@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
         _INSTRUCTIONS,
         args.prompt,
         tools=[read_file],
-        capabilities=[SkillsCapability(toolkit)],
+        capabilities=[SkillsCapability(toolkit, commands=True)],
         verbose=args.verbose,
     )
     out(answer.text)

@@ -145,7 +145,7 @@ def _syntax_fault(interpreter: str, source: str) -> _Fault | None:
         if not result.returncode:
             return None
         complaint = _text(result.stderr)
-        line = re.search(r"(?:line |: ?)(\d+)\b", complaint)
+        line = re.search(r"(?:line |\]:|-:|sh: ?)(\d+)", complaint)
         reason = re.search(r"(?im)^SyntaxError: (.+)", complaint) or re.search(
             r"(?i)\d: (?:syntax error[:,]? )?(.+)", complaint
         )

@@ -16,7 +16,7 @@ _CHARACTERS_PER_TOKEN = 4
 def show(args: Namespace) -> None:
     skill = _one_skill(args.name, args.dirs)
     loaded = _loaded_text(skill)
-    sizes = {file: skill.open(file)[0] for file in skill.files}
+    sizes = {file: skill.size(file) for file in skill.files}
 
     out((skill.name, "bold cyan"), (f"  {short_path(skill.path)}", "dim"))
     out_wrapped(skill.description, 2)

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from .._agent.documents import listing, page, read_document
+from skillcore import GitSource
+
+from .._agent.documents import LARGEST_BYTES, listing, page, read_document, text_of
 from .._errors import Failure, UsageError
 from .._terminal import count, progress, safe, say, short_path, warn
-from .private import is_secret_file, masked, open_files
+from .private import is_private, is_secret_file, masked, open_files
 from .request import named_paths, named_urls
 from .web import fetch_text, public_form
 
 _MOST_FILES = 50_000
 _OPENING_CHARACTERS = 100_000
-_REPOSITORY = re.compile(r"https://(github|gitlab)\.com/[\w.-]+/[\w.-]+/?|.*\.git/?")
+_REPOSITORY = re.compile(
+    r"(?P<url>https://(?:github|gitlab)\.com/[\w.-]+/[\w.-]+|.*\.git)"
+    r"(?:/tree/(?P<ref>[^/]+)(?P<path>/.+)?)?/?"
+)
+
+_File = tuple[str, Callable[[], str]]  # its name, and how to get its text
 
 
 class Material:
@@ -80,22 +87,17 @@ class Material:
         if is_secret_file(path):
             warn(f"{short_path(path)} is left out, as it may hold secrets.")
         elif path.is_dir():
-            self._add_folder(path, short_path(path), _label)
+            self._add_folder(short_path(path), _local_files(path))
         else:
             self._add_document(_label(path), partial(read_document, path))
 
     def _add_url(self, url: str) -> None:
-        from skillcore import GitSource
-
         name = public_form(url).rstrip("/")
-        if not _REPOSITORY.fullmatch(url):
+        if not (repository := _REPOSITORY.fullmatch(url)):
             again = f" ({len(self._readers) + 1})" * (name in self._readers)
             self._add_document(name + again, partial(fetch_text, url))
-            return
-        with progress(f"Fetching {name}"):
-            storage = GitSource(url).open()
-            root = Path(storage.local_path(storage.root))
-        self._add_folder(root, name, lambda f: safe(f"{name}/{f.relative_to(root).as_posix()}"))
+        else:
+            self._add_folder(name, _repository_files(GitSource(*repository.groups("")), name))
 
     def _add_document(self, name: str, reader: Callable[[], str]) -> None:
         self._readers[name] = reader
@@ -107,13 +109,36 @@ class Material:
         self._first.append(name)
         say((" source ", "bold cyan"), name)
 
-    def _add_folder(self, folder: Path, shown: str, label: Callable[[Path], str]) -> None:
+    def _add_folder(self, shown: str, found: Iterator[_File]) -> None:
         with progress(f"Listing {shown}"):
-            files = list(islice(open_files(folder), _MOST_FILES + 1))
+            files = dict(islice(found, _MOST_FILES + 1))
         if len(files) > _MOST_FILES:
             raise Failure(f"{shown} has over {_MOST_FILES:,} files. Name the parts that matter.")
-        self._readers.update((label(file), partial(read_document, file)) for file in files)
+        self._readers.update(files)
         say((" source ", "bold cyan"), shown, (f"  {count(len(files), 'file')}", "dim"))
+
+
+def _local_files(folder: Path) -> Iterator[_File]:
+    return ((_label(file), partial(read_document, file)) for file in open_files(folder))
+
+
+def _repository_files(source: GitSource, name: str) -> Iterator[_File]:
+    """Each is fetched only if it is read."""
+    storage = source.open()
+
+    def read(path: str) -> str:
+        return text_of(storage.read(storage.root + path, 0, LARGEST_BYTES + 1))
+
+    pending = [""]
+    for folder in pending:
+        for entry in storage.entries(storage.root + folder):
+            path = f"{folder}/{entry.name}"
+            if is_private(entry.name) or entry.is_symlink():
+                continue
+            if entry.is_dir():
+                pending.append(path)
+            else:
+                yield safe(name + path), partial(read, path)
 
 
 def _label(path: str | Path) -> str:

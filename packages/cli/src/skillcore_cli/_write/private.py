@@ -48,7 +48,8 @@ _SECRETS = [
         rf"""(?i){_SECRET_NAME}["']?(?:: str)?[ \t]*(?::=|=>|[:=])[ \t]*["']"""
         r"""(?![$<{])([^"'\n]{4,})""",
         rf"""(?i){_SECRET_NAME}["']?[ \t]*[:=][ \t]*(?![$<{{\[=]|"""
-        r"""(?:str|string|none|null|true|false|write|read)\b|\w+[.(\[][A-Za-z_"')])"""
+        r"""(?:string|none|null|true|false|write|read)(?![^\s,;)])|[a-z_.]+[(\[]|"""
+        r"""(?:self|this|args|config|settings|process|var)\.)"""
         r"""([^\s"'`]\S{3,})""",
         rf"""(?i)(?:<[\w.-]{{0,40}}{_SECRET_NAME}>|--[\w-]{{0,40}}{_SECRET_NAME} )"""
         r"""(?![$<-])([^\s<]{4,})""",
@@ -58,6 +59,12 @@ _SECRETS = [
 
 def is_secret_file(path: Path) -> bool:
     return bool(_SECRET_FILE.fullmatch(path.name)) or not {".ssh", ".aws"}.isdisjoint(path.parts)
+
+
+def is_private(name: str) -> bool:
+    """Whether a file or folder is passed over when its parent is named."""
+    hidden = name.startswith(".") and not _PROJECT_DOTFILE.fullmatch(name)
+    return hidden or name in _NOT_THE_PROJECT or bool(_SECRET_FILE.fullmatch(name))
 
 
 def masked(text: str) -> str:
@@ -82,7 +89,7 @@ def open_files(folder: Path) -> Iterator[Path]:
         rules = rules + _rules(parent, parent / ".git/info/exclude", parent / ".gitignore")
         with suppress(PermissionError):
             for path in sorted(parent.iterdir()):
-                if _is_private(path) or _is_ignored(path, rules):
+                if is_private(path.name) or path.is_symlink() or _is_ignored(path, rules):
                     continue
                 if path.is_dir():
                     pending.append((path, rules))
@@ -91,11 +98,6 @@ def open_files(folder: Path) -> Iterator[Path]:
 
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]
-
-
-def _is_private(path: Path) -> bool:
-    hidden = path.name.startswith(".") and not _PROJECT_DOTFILE.fullmatch(path.name)
-    return hidden or path.name in _NOT_THE_PROJECT or is_secret_file(path) or path.is_symlink()
 
 
 def _is_ignored(path: Path, rules: _Rules) -> bool:
