@@ -110,6 +110,9 @@ class ClientSkills(ABC):
         """Items to add after a person's message, which load a skill if it is `/name arguments`."""
         return self._items(self._open(())[0].run_command(message))
 
+    async def acommand(self, message: str) -> list[Item]:
+        return self._items(await self._open(())[0].arun_command(message))
+
     def restate(self, history: Iterable[object], *, before: Iterable[object] = ()) -> list[Item]:
         """Items to add to a shortened history, which put back the skills that it lost.
 
@@ -118,6 +121,11 @@ class ClientSkills(ABC):
             before: The history as it was. A `conversation` remembers without it.
         """
         return self._items(self._open(history, before)[0].restate())
+
+    async def arestate(
+        self, history: Iterable[object], *, before: Iterable[object] = ()
+    ) -> list[Item]:
+        return self._items(await self._open(history, before)[0].arestate())
 
     def _open(
         self, history: Iterable[object], before: Iterable[object] = ()

@@ -132,10 +132,13 @@ class Session:
 
     def run_command(self, message: str) -> list[Exchange]:
         """A load to add to the history after a person's message, if it is `/name arguments`."""
-        if not (command := self.command(message)):
+        found = self.command(message)
+        return [self._as_load(found[0], self.activate(*found).text, COMMANDED)] if found else []
+
+    async def arun_command(self, message: str) -> list[Exchange]:
+        if not (found := self.command(message)):
             return []
-        result = self.activate(*command)
-        return [self._as_load(command[0], result.text, COMMANDED)]
+        return [self._as_load(found[0], (await self.aactivate(*found)).text, COMMANDED)]
 
     def restate(self) -> list[Exchange]:
         """Calls to add to a shortened history, to put back its skills and its working folder."""
