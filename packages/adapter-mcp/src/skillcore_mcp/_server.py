@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import socket
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, TypeVar
@@ -67,7 +68,12 @@ class SkillServer(Server[Any]):
         """Serve streamable HTTP at /mcp, without authentication, until interrupted."""
         import uvicorn
 
-        uvicorn.run(self.streamable_http_app(host=host), host=host, port=port, log_level="warning")
+        app = self.streamable_http_app(host=host)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
+        # Bound here, so that a port in use raises. uvicorn would end the process.
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as listener:
+            uvicorn.Server(config).run([listener])
 
     def _as_toolkit(self, skills: Any) -> Toolkit:
         return skills if isinstance(skills, Toolkit) else Toolkit(skills, scripts=self._scripts)

@@ -89,10 +89,9 @@ class Shelf:
                 return _contents(uri, file, skill_file(name, skill)[0])
             if not (self._with_files and skill.bundles(file)):
                 raise _unknown(uri)
-            size, read = skill.open(file)
-            if size > extension.MAX_TOTAL_SIZE:
+            if skill.size(file) > extension.MAX_TOTAL_SIZE:
                 raise MCPError(types.INVALID_PARAMS, f"{uri} is over the limit of 16 MiB.")
-            return _contents(uri, file, read(0, size))
+            return _contents(uri, file, skill.read(file))
 
     def _page(self, cursor: str | None) -> tuple[list[str], str | None]:
         """The cursor is the last name sent, so a refresh between pages skips and repeats none."""
@@ -123,8 +122,8 @@ class Shelf:
         data, frontmatter = skill_file(name, skill)
         resources = [_manifest_line(name, SKILL_FILE, len(data), sha256(data).hexdigest())]
         resources += [
-            _manifest_line(name, file, *_size_and_digest(skill, file))
-            for file in files
+            _manifest_line(name, file, size, _digest(skill, file, size))
+            for file, (size, _) in zip(files, stamps[1:], strict=True)
             if not _NOT_IN_A_URI.search(file)
         ]
         # Validating an entry costs more than hashing its files, and the SDK does it when sending.
@@ -154,12 +153,12 @@ def _uri(name: str, file: str) -> str:
     return f"skill://{name}/" + quote(file, safe="/!$&'()*+,;=:@")
 
 
-def _size_and_digest(skill: Skill, file: str) -> tuple[int, str]:
-    size, read = skill.open(file)
-    digest = sha256()
+def _digest(skill: Skill, file: str, size: int) -> str:
+    """The file was listed just now, so this saves `skill.read` from checking its links again."""
+    digest, path = sha256(), f"{skill.path}/{file}"
     for start in range(0, size, _CHUNK_BYTES):
-        digest.update(read(start, min(_CHUNK_BYTES, size - start)))
-    return size, digest.hexdigest()
+        digest.update(skill.home.storage.read(path, start, min(_CHUNK_BYTES, size - start)))
+    return digest.hexdigest()
 
 
 def _manifest_line(name: str, file: str, size: int, digest: str) -> extension.SkillResource:
