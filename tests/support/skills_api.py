@@ -90,8 +90,7 @@ class OpenAIService(Service):
         fields = {key: value for key, value in skill.items() if key != "versions"}
         return {"object": "skill", "latest_version": str(len(skill["versions"])), **fields}
 
-    def answer(self, route, headers, query, body):
-        require(headers["Authorization"] == f"Bearer {KEY}", "Incorrect API key provided.", 401)
+    def answer(self, route, query, body):
         match route:
             case ["POST", "skills"]:
                 files, fields = read_openai_zip(body["files"][0][1])
@@ -153,8 +152,7 @@ class AnthropicService(Service):
         latest = f"skillver_{len(skill['versions'])}"
         return {"id": skill["id"], "display_name": skill["title"], "latest_version_id": latest}
 
-    def answer(self, route, headers, query, body):
-        require(headers["X-Api-Key"] == KEY, "invalid x-api-key", 401)
+    def answer(self, route, query, body):
         files = dict(body["files[]"])
         fields = read_bundle(files)
         require(sum(map(len, files.values())) <= 30 * MB, "Too large.", 413)
@@ -196,10 +194,11 @@ def serving(service):
             service.requests.append((self.command, url.path))
             route = [self.command, *url.path.split("/")[2:]]
             try:
+                require(self.headers["Authorization"] == f"Bearer {KEY}", "Incorrect key.", 401)
                 require(not service.fail_with, "Not now.\nTry later.", service.fail_with)
                 body = parse_body(self.headers.get("Content-Type", ""), data)
                 query = dict(parse_qsl(url.query))
-                status, reply = 200, service.answer(route, self.headers, query, body)
+                status, reply = 200, service.answer(route, query, body)
             except RejectedError as error:
                 status, reply = error.status, {"error": {"message": str(error)}}
             is_zip = isinstance(reply, bytes)

@@ -77,7 +77,7 @@ class HostedSkills:
 
     def referenced(self, uploads: Iterable[Upload], **container: Any) -> FunctionShellToolParam:
         """The shell tool, pinned to uploaded versions. Keywords set up its container."""
-        offered = {skill.name for skill in self._offered()}
+        offered = self._offered()
         entries = [
             {"type": "skill_reference", "skill_id": skill_id, "version": version}
             for name, skill_id, version, _ in uploads
@@ -88,7 +88,7 @@ class HostedSkills:
     def inline(self, **container: Any) -> FunctionShellToolParam:
         """The shell tool, with the skills inside it. Keywords set up its container."""
         entries, size = [], 0
-        for skill in self._offered():
+        for skill in self._offered().prefetch().values():
             bundle = pack(skill, to="openai")
             size += len(bundle)
             if size > _INLINE_BYTES:
@@ -103,7 +103,7 @@ class HostedSkills:
 
     def local(self) -> FunctionShellToolParam:
         """The shell tool for commands that your application runs, with the skills' paths here."""
-        skills = self._offered()
+        skills = self._offered().values()
         for skill in skills:
             if not skill.trusted:
                 raise SkillError(
@@ -118,11 +118,11 @@ class HostedSkills:
         entries = [{**_described(skill), "path": skill.local_path()} for skill in skills]
         return _shell(type="local", skills=entries)
 
-    def _offered(self) -> list[Skill]:
-        return [skill for skill in self.registry.values() if not skill.disable_model_invocation]
+    def _offered(self) -> Registry:
+        return self.registry.filtered(lambda skill: not skill.disable_model_invocation)
 
     def _bundles(self) -> dict[str, bytes]:
-        return {name: pack(skill, to="openai") for name, skill in self.registry.items()}
+        return {name: pack(skill, to="openai") for name, skill in self.registry.prefetch().items()}
 
 
 def _shell(**environment: Any) -> FunctionShellToolParam:
@@ -159,16 +159,19 @@ def _find(client: Any, names: Iterable[str], ids: Mapping[str, str]) -> _Request
     for name, skill_id in ids.items():
         found[name] = yield client.skills.retrieve(skill_id)
     wanted = set(names) - ids.keys()
-    page = (yield client.skills.list(limit=100)) if wanted else None
-    while page is not None:
+    if not wanted:
+        return found
+    page = yield client.skills.list(limit=100)
+    while True:
         for skill in page.data:
             if skill.name in wanted and found.setdefault(skill.name, skill).id != skill.id:
                 raise SkillError(
                     f"The project has several skills named {skill.name!r}, among them {skill.id} "
                     f"and {found[skill.name].id}. Give the id of the one to update."
                 )
-        page = (yield page.get_next_page()) if page.has_next_page() else None
-    return found
+        if not page.has_next_page():
+            return found
+        page = yield page.get_next_page()
 
 
 def _version_with(client: Any, skill: Any, bundle: bytes) -> _Requests[str | None]:
