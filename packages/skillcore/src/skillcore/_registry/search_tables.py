@@ -13,8 +13,8 @@ import sqlite3
 import threading
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,6 +66,16 @@ class Term(NamedTuple):
     names: Sequence[int] = ()
 
 
+class _Memory(sqlite3.Connection):
+    """A database that closes itself, because a registry has no `close`."""
+
+    def __init__(self) -> None:
+        super().__init__(":memory:", check_same_thread=False)
+
+    def __del__(self) -> None:
+        self.close()
+
+
 class Tables:
     """Any thread may use it, and so may a forked child. Rows are numbered from 0."""
 
@@ -79,35 +89,31 @@ class Tables:
         # For each summary, the number of occurrences that gives a word half strength.
         self._dampings = [_K1 / _OCCURRENCE * (1 - _B + _B * n / mean) for n in lengths]
 
-    def __del__(self) -> None:
-        self._database.close()
-
     @classmethod
     def build(cls, skills: Iterable[Texts]) -> Tables:
         """Index the texts of one skill or more. The texts themselves are not kept."""
-        with _new_database() as database:
+        with _sqlite:
+            database = _Memory()
             try:
-                with _sqlite:
-                    database.executescript(_SCHEMA)
+                database.executescript(_SCHEMA)
             except sqlite3.OperationalError as error:
                 raise SkillError(
                     f"Search needs SQLite with FTS5, which this Python lacks ({error}). "
                     "Use another build of Python, or pass a ranker."
                 ) from error
-            for row, texts in enumerate(skills):
-                _insert(database, row, *map(fold, texts))
-            with _sqlite:
-                database.executescript(_MERGE)
+        for row, texts in enumerate(skills):
+            _insert(database, row, *map(fold, texts))
+        with _sqlite:
+            database.executescript(_MERGE)
         return cls(database)
 
     @classmethod
     def read(cls, path: Path) -> Tables:
         """Copy a file into memory, after which nothing that happens to it matters."""
         address = f"{path.as_uri()}?mode=ro&immutable=1"
-        with _new_database() as database, _sqlite:
-            with closing(sqlite3.connect(address, uri=True)) as file:
-                file.backup(database)
-            return cls(database)
+        with _sqlite, closing(sqlite3.connect(address, uri=True)) as file:
+            file.backup(database := _Memory())
+        return cls(database)
 
     def write(self, path: Path) -> None:
         with _sqlite, closing(sqlite3.connect(path)) as file:
@@ -164,18 +170,6 @@ class Tables:
     def _run(self, sql: str, *values: object) -> list[Any]:
         with _sqlite:
             return self._database.execute(sql, values).fetchall()
-
-
-@contextmanager
-def _new_database() -> Iterator[sqlite3.Connection]:
-    """An empty database, which is closed if filling it fails."""
-    with _sqlite:
-        database = sqlite3.connect(":memory:", check_same_thread=False)
-    try:
-        yield database
-    except BaseException:
-        database.close()
-        raise
 
 
 def _insert(database: sqlite3.Connection, row: int, name: str, purpose: str, body: str) -> None:
