@@ -131,6 +131,13 @@ def test_a_shebang_cannot_have_a_private_program_shown(bubblewrap, tmp_path, mon
     assert bubblewrap.run("scripts/main.sh").stdout.head == "canary\n"
 
 
+def test_a_readable_path_may_be_a_link_that_is_shown_already(bubblewrap):
+    bubblewrap.write({"data/file": "ok"})
+    (bubblewrap.folder / "link").symlink_to("data")
+    bubblewrap.configure(readable=["/bin", bubblewrap.folder / "link"])
+    assert bubblewrap.shell('cat "$SKILL_DIR/link/file"').stdout.head == "ok"
+
+
 def test_a_node_from_a_version_manager_is_shown(bubblewrap, tmp_path, monkeypatch):
     tools = write_files(tmp_path / "nvm", {"deno": "#!/bin/sh\necho ran"})
     (tools / "deno").chmod(0o755)

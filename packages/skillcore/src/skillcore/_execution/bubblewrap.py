@@ -91,7 +91,7 @@ class BubblewrapExecutor(Executor):
         if not bwrap or not prlimit:
             raise not_installed("prlimit" if bwrap else "bwrap")
         program, outside = self._find(job)
-        mounts = plan_mounts(job, [*self._readable, *outside])
+        mounts = _needed(plan_mounts(job, [*self._readable, *outside]))
         limits = f"--data={self._memory}", f"--nproc={self._processes}", "--core=0"
         with ExitStack() as leases:
             command = (
@@ -164,6 +164,18 @@ def _fair_share(process: psutil.Process) -> int:
         return process.memory_info().rss
     except psutil.Error:
         return 0
+
+
+def _needed(mounts: list[Mount]) -> list[Mount]:
+    """Without those that are readable already: each costs time, and one on a link would fail."""
+    access = dict.fromkeys(_SYSTEM, "read") | dict.fromkeys(_PRIVATE, "hide")
+    needed = []
+    for mount in mounts:
+        around = max((path for path in access if is_within(mount.target, path)), default="")
+        if not mount.access == access.get(around) == "read":
+            access[mount.target] = mount.access
+            needed.append(mount)
+    return needed
 
 
 def _mount_options(mounts: list[Mount]) -> Iterator[str]:

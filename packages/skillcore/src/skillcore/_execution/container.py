@@ -88,10 +88,9 @@ class ContainerExecutor(Executor):
         name = f"skillcore-{os.urandom(8).hex()}"
         mounts = plan_mounts(job)
         # Docker would pass on the proxies in its settings, with their passwords.
-        blank = () if engine.is_podman or self._network else PROXIES
-        env = dict.fromkeys(blank, "") | dict(job.env)
+        env = dict.fromkeys(() if engine.is_podman else PROXIES, "") | dict(job.env)
         # Anyone can read a command line, so values travel in the client's environment.
-        by_name = {key: value for key, value in env.items() if key not in (*_BY_VALUE, *blank)}
+        by_name = {key: value for key, value in job.env.items() if key not in _BY_VALUE}
         command = (
             *(*engine.command, "run", "--rm", "--interactive", f"--name={name}"),
             *self._confinement(engine),
