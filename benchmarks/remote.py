@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import interleave, peer_python, print_table, run_json
+from benchmarks.harness import SCRATCH, interleave, peer_python, print_table, run_json
 from tests.support.git_server import GitServer
 from tests.support.s3_server import KINDS, S3Server
 from tests.support.skills import skill_md
@@ -17,6 +17,8 @@ from tests.support.skills import skill_md
 DRIVER = Path(__file__).with_name("remote_driver.py")
 PEER = "pydantic-ai-skills"
 SKILLS = 200
+# Both contenders run from bytecode, as installed packages do. The untimed first start writes it.
+BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(SCRATCH / "bytecode")}
 ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 5
 
 
@@ -42,7 +44,7 @@ def compare(title: str, server: S3Server | GitServer, kind: str, url: str, scrat
     }
 
     def start(who: str, cache: str, *, address: str = url) -> dict[str, float]:
-        env = {"SKILLCORE_CACHE_DIR": cache}
+        env = BYTECODE | {"SKILLCORE_CACHE_DIR": cache}
         if isinstance(server, S3Server):
             env |= server.env | {"AWS_ENDPOINT_URL": address, "AWS_DEFAULT_REGION": "us-east-1"}
         server.requests.clear()
@@ -77,9 +79,10 @@ def compare(title: str, server: S3Server | GitServer, kind: str, url: str, scrat
 
 def pinned(server: GitServer, commit: str, scratch: Path) -> None:
     command = (sys.executable, DRIVER, "skillcore", "git", server.url, scratch, commit)
-    run_json(*command)
+    env = BYTECODE | {"SKILLCORE_CACHE_DIR": str(scratch / "pinned")}
+    run_json(*command, env=env)
     server.requests.clear()
-    runs = [run_json(*command) for _ in range(ROUNDS)]
+    runs = [run_json(*command, env=env) for _ in range(ROUNDS)]
     times = [statistics.median(run[measure] for run in runs) for measure in ("load", "total")]
     row = ["warm", *times, len(server.requests), sum(run["processes"] for run in runs)]
     header = ["Start", "ms", "ms with imports", "Requests", "Subprocesses"]

@@ -113,6 +113,8 @@ def test_a_wrong_location_raises_with_the_cause(location, message):
     ("url", "label"),
     [
         ("https://me:p@ss@host/a.zip?signature=abc", "https://host/a.zip"),
+        ("s3://key:sec/ret@bucket/skills", "s3://key@bucket/skills"),
+        ("https://host:8080/a@2.zip", "https://host:8080/a@2.zip"),
         ("sftp://me:pass@host/skills/", "sftp://me@host/skills"),
         ("zip://skills::https://token@host/a.zip", "https://host/a.zip"),
         ("github://acme:skills@main/skills", "github://acme:skills@main/skills"),

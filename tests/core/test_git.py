@@ -11,7 +11,7 @@ from skillcore import FsspecSource, GitSource, Registry, SourceError
 from tests.support.git_server import GitServer
 from tests.support.skills import skill_md
 
-TOKEN = "s3cr3t-t0ken"
+TOKEN = "s3cr3t/t0ken"
 FILES = {
     "README.md": "Not a skill.",
     "skills/pdf/SKILL.md": skill_md("pdf"),
@@ -123,16 +123,16 @@ def test_credentials_work_and_reach_neither_the_disk_nor_a_label(
     git_config.write_text(f"[credential]\nhelper = store --file {saved}\n")
     with_password = server.url.replace("//", f"//me:{TOKEN}@")
     if given == "helper":
-        saved.write_text(with_password.removesuffix("/library") + "\n")
+        saved.write_text(with_password.replace("/t0", "%2Ft0").removesuffix("/library") + "\n")
     source = {
         "token": GitSource(server.url, token=f"{TOKEN}\n"),
-        "password": GitSource(with_password),
+        "password": f"git+{with_password}@main",
         "helper": GitSource(server.url),
     }[given]
     registry = Registry.load(source).prefetch()
     registry.lock(cache_dir / "skills.lock")
     assert len(registry) == 3
-    assert TOKEN not in f"{source!r} {registry['pdf']!r}"
+    assert TOKEN not in f"{GitSource(with_password)!r} {registry['pdf']!r}"
     assert TOKEN.encode() not in everything_in(cache_dir)
     assert saved.exists() == (given == "helper")
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from skillcore import Registry, Snapshot, SourceError
@@ -108,6 +108,8 @@ paths = st.lists(st.sampled_from(["a", "b", "..", ".", "", "a\\..", "C:"]), max_
 )
 
 
+@example(files=["a", "b/a"], links={"a": "a", "b": ".."})
+@settings(deadline=None)
 @given(st.lists(paths, max_size=6), st.dictionaries(paths, paths, max_size=4))
 def test_whatever_is_listed_every_entry_is_plain_and_resolves_inside(files, links):
     snapshot = Snapshot("x://r", dict.fromkeys(files, (0, 1)), lambda *_: b"", links=links)

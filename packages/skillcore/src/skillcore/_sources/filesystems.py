@@ -50,7 +50,10 @@ def walk(filesystem: Any, root: str) -> Iterator[tuple[str, Info]]:
     prefix = root if root.endswith("/") or not root else f"{root}/"
     filesystem.invalidate_cache()
     if protocols(filesystem) & _BUCKETS:
-        found = filesystem.find(root, detail=True)
+        if "s3" in protocols(filesystem):
+            found = {info["name"]: info for info in s3.walk(filesystem, root)}
+        else:
+            found = filesystem.find(root, detail=True)
         if "/" in root and not any(name.startswith(prefix) for name in found):
             raise FileNotFoundError("nothing has that prefix")
         for name, info in found.items():

@@ -160,7 +160,7 @@ class FsspecSource(RemoteSource):
                 yield file, data if same else None
 
     def _secrets(self) -> Iterator[str]:
-        yield from re.findall(r"://[^/:@]*:([^/]*)@", self._location)
+        yield from re.findall(r"://[^/:@]*:(.*)@", self._location)
         yield self._location.partition("?")[2]
         yield from _secrets_in(self._given.storage_options if self._given else self._options)
 

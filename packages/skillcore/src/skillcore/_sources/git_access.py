@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 from .._skill.errors import SourceError
 from .git_process import Access
-from .remote import without_credentials
+from .remote import USER_INFO, without_credentials
 
-_URL = re.compile(r"(https?|ssh|git|file)://(?:([^/]*)@)?((?!-)[^/@?#]*)(/[^?#]*)?", re.IGNORECASE)
-SCP_STYLE = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w.-]+):(?![:-]|//)[^@]+")
+_URL = re.compile(rf"(?i)(https?|ssh|git|file)://({USER_INFO})?((?!-)[^/@?#]*)(/[^?#]*)?")
+_SCP_STYLE = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w.-]+):(?![:-]|//)[^@]+")
 
 # Git asks this only for the host that it is set for, so a redirect cannot take the token along.
 _HELPER = (
@@ -30,10 +30,10 @@ def access_to(
     ssh_key: str | os.PathLike[str] | None,
     timeout: float,
 ) -> Access:
-    if not (url.startswith("-") or "://" in url or "::" in url or SCP_STYLE.fullmatch(url)):
+    if not (url.startswith("-") or "://" in url or "::" in url or _SCP_STYLE.fullmatch(url)):
         url = Path(os.path.abspath(os.path.expanduser(url))).as_uri()
     parts = _URL.fullmatch(url)
-    if not (url.isprintable() and (parts or SCP_STYLE.fullmatch(url))):
+    if not (url.isprintable() and (parts or _SCP_STYLE.fullmatch(url))):
         raise SourceError(
             f"{without_credentials(url)!r} was refused as a Git URL. Use https://, http://, "
             "ssh://, file://, git@host:repository or a folder, without a query."
@@ -43,7 +43,7 @@ def access_to(
     if not parts or not parts[1].lower().startswith("http"):
         return Access(url, timeout, (), env, ())
 
-    user, _, password = map(unquote, (parts[2] or "").partition(":"))
+    user, _, password = map(unquote, (parts[2] or "")[:-1].partition(":"))
     username = username or user
     token = (token or password).strip()  # one read from a file ends in a newline
     if not (username + token).isprintable():

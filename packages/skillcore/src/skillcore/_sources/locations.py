@@ -21,8 +21,6 @@ _GITHUB = re.compile(
 )
 _GIT_URL = re.compile(r"git\+|git://|ssh://git@|(https?|ssh|file)://[^?#]*\.git/?([@#]|$)")
 _SCP_STYLE = re.compile(r"[\w.-]+@[\w.-]+:(?!//)")
-# Whatever comes before the repository's path, where an @ is not yet the start of a ref.
-_HOST = re.compile(r"\w+://[^/]*|[^/:]*:|")
 
 
 def source_at(location: str) -> Source:
@@ -48,9 +46,11 @@ def _git_source(text: str) -> GitSource:
     from urllib.parse import parse_qs, unquote
 
     from .git import GitSource
+    from .remote import USER_INFO
 
     address, _, fragment = text.partition("#")
-    repository = _HOST.sub("", address, count=1)
+    # Before the repository's path, an @ is not yet the start of a ref.
+    repository = re.sub(rf"^(\w+://({USER_INFO})?[^/]*|[^/:]*:)", "", address)
     host = address.removesuffix(repository)
     repository, _, ref = repository.partition("@")
     options = parse_qs(fragment.replace("+", "%2B"), keep_blank_values=True)

@@ -20,6 +20,9 @@ from .._skill.limits import SKILL_FILE_BYTES
 from .snapshot import Snapshot
 from .store import DiskStore, fingerprint
 
+# A URL's `user:password@`. People paste passwords with a slash in them; a port is no password.
+USER_INFO = r"(?:[^/\s]*|[^/:@\[\s]*:(?!\d+/)[^@\s]*)@"
+
 
 class UnreachableError(SourceError):
     """The source gave no answer, or a server's error. A refusal is not this."""
@@ -153,9 +156,9 @@ def folder_of(location: str) -> str:
 
 def without_credentials(text: str) -> str:
     """The text, with the password and query taken out of each URL in it."""
-    text = re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", text)
+    text = re.sub(rf"(?i)(https?://){USER_INFO}", r"\1", text)
     # fsspec's github://owner:repository@ref only looks as if it had a password.
-    text = re.sub(r"(?<!github)(://[^/:@\s]*):[^/\s]*@", r"\1@", text)
+    text = re.sub(rf"(?<!github)://({USER_INFO})", lambda m: f"://{m[1][:-1].split(':')[0]}@", text)
     return re.sub(r"(://[^?\s]*)\?[^\s'\"]*", r"\1", text)
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import asyncio
 import copy
 from collections.abc import Iterator, Mapping
-from datetime import datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
+from xml.etree import ElementTree
 
 CONNECTIONS = 32
 _BATCH_FILES = 512
@@ -25,22 +24,50 @@ def connect(options: Mapping[str, Any]) -> Any:
     }
     filesystem = S3FileSystem(**{**options, "config_kwargs": config})
     filesystem.retries = 1  # these would multiply botocore's
-    filesystem.connect()
-    if "session" not in options:
-        # botocore's own way with dates takes longer than all the rest of a listing.
-        parsers = filesystem.session.get_component("response_parser_factory")
-        parsers.set_parser_defaults(timestamp_parser=_parse_time)
+    # botocore parses every field of every reply, which would take much of a start.
+    events = filesystem.connect().meta.events
+    events.register("before-parse.s3.ListObjectsV2", _take_contents)
+    events.register("before-parse.s3.GetObject", _take_headers)
     return filesystem
 
 
-def _parse_time(text: str | float) -> object:
-    from botocore.utils import parse_timestamp
+def _take_headers(
+    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: object
+) -> None:
+    headers = response_dict["headers"]
+    if response_dict["status_code"] == 200:
+        response_dict["headers"] = {}
+        customized_response_dict["ETag"] = headers.get("etag")
+        if length := headers.get("content-length"):
+            customized_response_dict["ContentLength"] = int(length)
 
+
+def _take_contents(
+    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: object
+) -> None:
     try:
-        text = str(text)
-        return parsedate_to_datetime(text) if text.endswith("GMT") else datetime.fromisoformat(text)
-    except ValueError:
-        return parse_timestamp(text)
+        page = ElementTree.fromstring(response_dict["body"])
+    except ElementTree.ParseError:
+        return  # botocore knows what to make of it
+    space = page.tag.removesuffix("ListBucketResult")
+    if items := page.findall(f"{space}Contents"):
+        customized_response_dict["Contents"] = [
+            {
+                "Key": item.findtext(f"{space}Key"),
+                "ETag": item.findtext(f"{space}ETag"),
+                "Size": int(item.findtext(f"{space}Size", "0")),
+            }
+            for item in items
+        ]
+        page[:] = [child for child in page if child.tag != f"{space}Contents"]
+        response_dict["body"] = ElementTree.tostring(page)
+
+
+def walk(filesystem: Any, root: str) -> list[dict[str, Any]]:
+    """Every key under `root`. `find` would also work out their folders, which takes as long."""
+    from fsspec.asyn import sync
+
+    return list(sync(filesystem.loop, filesystem._lsdir, root, refresh=True, delimiter=""))
 
 
 def download(
@@ -58,10 +85,11 @@ def download(
         except FileNotFoundError:
             return file, {}, None
         try:
-            data = await reply["Body"].read() if reply["ContentLength"] == sizes[file] else None
+            size = reply.get("ContentLength", sizes[file])
+            data = await reply["Body"].read() if size == sizes[file] else None
         finally:
             reply["Body"].close()
-        return file, {"ETag": reply.get("ETag"), "size": reply["ContentLength"]}, data
+        return file, {"ETag": reply.get("ETag"), "size": size}, data
 
     async def get_all(files: list[str]) -> list[tuple[str, dict[str, Any], bytes | None]]:
         pending = iter(files)

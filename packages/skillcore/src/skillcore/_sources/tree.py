@@ -43,21 +43,27 @@ class Tree:
     def __init__(self, files: Iterable[str], links: Mapping[str, str]) -> None:
         self.folders: dict[str, dict[str, Item]] = {"": {}}
         self.refused: dict[str, str] = {}  # why each path was left out
-        self._links = {path: links[path] for path in links if is_plain_path(path)}
+        for path in links:
+            self._add(path, link=True)
         for path in files:
             self._add(path)
-        for path in links:
+        # Where a file or a folder has the same path as a link, the link has lost its place.
+        self._links = {path: links[path] for path in links if self._is(path, link=True)}
+        for path in self._links:
+            parent, _, name = path.rpartition("/")
             target = self.resolve(path)
-            if path not in self._links:
-                self._add(path)  # which refuses it
-            elif target is not None and (target in self.folders or self.is_file(target)):
-                self._add(path, folder=target in self.folders, link=True)
+            if target is not None and (target in self.folders or self.is_file(target)):
+                self.folders[parent][name] = Item(name, target in self.folders, link=True)
             else:
+                del self.folders[parent][name]
                 self.refused[path] = "it is a link that leads outside the source, or nowhere"
 
     def is_file(self, path: str) -> bool:
+        return self._is(path, link=False)
+
+    def _is(self, path: str, link: bool) -> bool:
         parent, _, name = path.rpartition("/")
-        return self.folders.get(parent, {}).get(name) == (name, False, False)
+        return path[:1] != "/" and self.folders.get(parent, {}).get(name) == (name, False, link)
 
     def resolve(self, path: str) -> str | None:
         """The path with its links followed, or None if they loop or lead outside."""
@@ -81,12 +87,13 @@ class Tree:
                 reached.append(name)
         return "/".join(reached)
 
-    def _add(self, path: str, folder: bool = False, link: bool = False) -> None:
+    def _add(self, path: str, link: bool = False) -> None:
         if not is_plain_path(path):
             self.refused[path] = "its path is unsafe. Use a plain relative path, without `..`"
             return
         if path in self.folders:
             return  # a bucket may have both `a` and `a/b`, and then the folder wins
+        folder = False
         while path:
             path, _, name = path.rpartition("/")
             known = path in self.folders
