@@ -3,7 +3,9 @@
 import asyncio
 import json
 import os
+import signal
 import socket
+import subprocess
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -45,6 +47,17 @@ def test_serve_keeps_its_messages_off_stdout_and_ends_with_its_input(cli, skills
     result = cli("serve")
     assert result.stdout == ""
     assert "broken/SKILL.md" in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_serve_stops_at_a_signal_while_its_input_is_open(entry_point, tmp_path, number):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([entry_point, "serve"], cwd=tmp_path, bufsize=0, **pipes) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(process.stdout.readline())["id"] == 1
+        process.send_signal(number)
+        assert process.wait(30) == 130
+        assert process.stderr.read().splitlines()[1:] == [b"Interrupted."]
 
 
 def test_a_port_in_use_gets_one_line(cli):

@@ -25,6 +25,16 @@ T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
 
+class _Input(anyio.AsyncFile[str]):
+    """Standard input. The SDK's own reader would hold off Ctrl-C until the next line came."""
+
+    def __init__(self) -> None:
+        super().__init__(os.fdopen(os.dup(0), encoding="utf-8", errors="replace"))
+
+    async def readline(self) -> str:
+        return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
+
+
 class SkillServer(Server[Any]):
     """An MCP server with the Skills extension, and with our tools for clients that lack it.
 
@@ -59,7 +69,7 @@ class SkillServer(Server[Any]):
         """Serve one client on standard input and output, until it leaves."""
 
         async def serve() -> None:
-            async with stdio_server() as (incoming, outgoing):
+            async with stdio_server(_Input()) as (incoming, outgoing):
                 await self.run(incoming, outgoing, self.create_initialization_options())
 
         anyio.run(serve)
