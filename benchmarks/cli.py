@@ -15,25 +15,13 @@ from contextlib import suppress
 from functools import partial
 
 from .harness import SCRATCH, interleave, print_table
+from .libraries import library
 
 ROUNDS = 15
 SKILLCORE = shutil.which("skillcore", path=sysconfig.get_path("scripts"))
 # As installed: with bytecode, and with Python's own buffering.
 ENV = {**os.environ, "TERM": "xterm", "PYTHONPYCACHEPREFIX": str(SCRATCH / "bytecode")}
 ENV |= dict.fromkeys(["PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "NO_COLOR"], "")
-
-
-def library(size):
-    """Skills with a header and a body of the median real size."""
-    root = SCRATCH / f"cli-{size}"
-    for number in range(0 if (root / "ready").exists() else size):
-        folder = root / f"skill-{number}"
-        folder.mkdir(parents=True, exist_ok=True)
-        description = f"Handles case {number}. " + "Use it for a report on sales data. " * 5
-        header = f"name: {folder.name}\ndescription: {description}\nlicense: MIT"
-        (folder / "SKILL.md").write_text(f"---\n{header}\n---\n" + "Do the next step.\n" * 360)
-    (root / "ready").touch()
-    return str(root)
 
 
 def cpu_seconds():

@@ -112,9 +112,10 @@ def script(cli, tmp_path):
 def test_the_csv_script(script, tmp_path):
     run = script("Analyse CSV data")
     files = {
-        "a.csv": '\ufeffcity,sold\r\n"Rome, IT",0.1\r\n\r\nOslo, 0.2\r\nOslo,\r\n',
+        "a.csv": '\ufeffcity,sold\r\n"Rome, IT",0.1\r\n\r\nOslo, 0.2\r\nOslo,\r\nTotal,0.3\r\n',
         "b.csv": "city;sold\nRome;1,5\nOslo;2\n",
         "c.csv": "city;sold\nRome;1.500\n",
+        "e.csv": "Sales,,\ncity,sold,day\n",
         "d.csv": "Sales\ncity,sold\n",
     }
     write_files(tmp_path, files)
@@ -124,6 +125,7 @@ def test_the_csv_script(script, tmp_path):
     assert run("b.csv", "--decimal", ",")["columns"][1]["sum"] == 3.5
     assert "--decimal" in run("c.csv", fails=True)
     assert "line 2" in run("d.csv", fails=True)
+    assert "title" in run("e.csv", fails=True)
 
 
 def test_the_pdf_script(script, tmp_path):

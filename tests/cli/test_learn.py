@@ -122,6 +122,11 @@ def test_only_what_is_meant_as_a_path_is_named(tmp_path, monkeypatch, request_, 
     assert named_paths(request_) == [tmp_path / name for name in named]
 
 
+def test_a_pattern_does_not_name_ignored_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, {".gitignore": "b.md", "a.md": "", "b.md": ""}))
+    assert named_paths("from *.md") == [tmp_path / "a.md"]
+
+
 def test_a_mistyped_path_is_not_passed_over(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(Failure, match=r"\./dcos"):
@@ -135,7 +140,11 @@ def test_a_url_ends_where_the_sentence_resumes():
 
 def test_ignore_rules_apply_from_above_and_below(tmp_path, home):
     write_files(home, {".config/git/ignore": "*.mine\n"})
-    rules = {".git/info/exclude": "*.tmp", ".gitignore": "*.log\nout/", "a/.gitignore": "!keep.log"}
+    rules = {
+        ".git/info/exclude": "*.tmp",
+        ".gitignore": "*.log\nbad\\\n!\n[z-a]\nout/",
+        "a/.gitignore": "!keep.log",
+    }
     names = ["x.log", "x.tmp", "x.mine", "keep.log", "out/x.md", ".github/ci.yml", "tokenizer.py"]
     write_files(tmp_path, rules | {f"a/{name}": "" for name in names})
     assert [path.name for path in open_files(tmp_path / "a")] == [

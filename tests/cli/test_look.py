@@ -39,6 +39,7 @@ def test_list_json_is_an_array_and_messages_stay_out_of_it(cli, library, tmp_pat
     assert names(result) == ["deploy", "pdf", "sql", "tone"]
     pdf = json.loads(result.stdout)[1]
     assert (pdf["description"], pdf["path"]) == ("Fill in PDF forms.", str(library / "pdf"))
+    assert pdf["frontmatter"]["metadata"] == {"team": "docs"}
     skipped, shadowed = result.stderr.splitlines()
     assert skipped.startswith("skipped: skills/broken/SKILL.md")
     assert "more/pdf/SKILL.md is shadowed by skills/pdf/SKILL.md" in shadowed

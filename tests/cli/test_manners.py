@@ -43,7 +43,7 @@ def test_the_reference_is_current():
 def test_every_help_has_examples_that_parse(command, capsys):
     with pytest.raises(SystemExit):
         build_parser().parse_args([command.name, "--help"])
-    assert f"Examples:\n  {command.examples[0]}" in capsys.readouterr().out
+    assert f"examples:\n  {command.examples[0]}" in capsys.readouterr().out
     for example in command.examples:
         if example.startswith("skillcore "):
             words = shlex.split(example.partition(" > ")[0], comments=True)

@@ -9,5 +9,5 @@ from ._terminal import write
 
 
 def completion(args: Namespace) -> None:
-    parser = build_parser({"file": shtab.FILE, "directory": shtab.DIRECTORY})
+    parser = build_parser(completers={"file": shtab.FILE, "directory": shtab.DIRECTORY})
     write(f"{shtab.complete(parser, args.shell)}\n")

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from skillcore import Problem, Registry
 
 from ._errors import Failure
-from ._terminal import progress, say, short_path
+from ._terminal import progress, say, short_path, warn
 
-_WARNINGS_SHOWN = 5
+_WARNINGS_SHOWN = 3
 
 
 def load_registry(sources: Sequence[str]) -> Registry:
@@ -56,10 +56,11 @@ def left_out(registry: Registry) -> list[Problem]:
 def warn_of_skipped(registry: Registry) -> None:
     """For commands that do not show `problems` in full: no skill vanishes without a word."""
     problems = left_out(registry)
-    for problem in problems[:_WARNINGS_SHOWN]:
+    if len(problems) > _WARNINGS_SHOWN:
+        warn("Several skills were skipped or shadowed. `skillcore list` says which, and why.")
+        return
+    for problem in problems:
         say_problem(problem)
-    if (more := len(problems) - _WARNINGS_SHOWN) > 0:
-        say((f"`skillcore list` shows {more:,} more like these.", "dim"))
 
 
 def say_problem(problem: Problem) -> None:

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 from collections.abc import Mapping
 from functools import partial
+from itertools import cycle
 from typing import Any, NoReturn
 
 from ._commands import COMMANDS
 from ._errors import UsageError
-from ._terminal import has_colour, out
+from ._terminal import out, say, width
 
 SUMMARY = "Write, check, find, install, run and publish Agent Skills."
 EXAMPLES = ["skillcore list", "skillcore create --help"]
+
+# Given a width, argparse does not import shutil, and with it three compression libraries.
+_FORMATTER = partial(argparse.RawDescriptionHelpFormatter, max_help_position=26, width=width() - 2)
+# Headings, commands and options. Colouring them with rich would triple the time that --help takes.
+_HELP_STYLES = re.compile(
+    r"(^usage:|^[A-Za-z ]+:$)|(?<=^    )([a-z]+)(?=  |$)|(?<![\w-])(--?[a-zA-Z][\w-]*)",
+    re.MULTILINE,
+)
 
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a similar option is added.
-        super().__init__(
-            allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings
-        )
+        super().__init__(allow_abbrev=False, formatter_class=_FORMATTER, **settings)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         # Refused here, so that the error points to the help of the command and not of the whole.
@@ -40,13 +46,12 @@ class _Parser(argparse.ArgumentParser):
             raise UsageError(f"There is no command {typed[1]!r}. {hint}")
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
-    def format_help(self) -> str:
-        if has_colour(sys.stdout):
-            from rich_argparse import RawDescriptionRichHelpFormatter as Formatter
-
-            Formatter.help_markup = Formatter.text_markup = False
-            self.formatter_class = partial(Formatter, max_help_position=30)
-        return super().format_help()
+    def print_help(self, file: object = None) -> None:
+        vars(self)["color"] = False  # Python 3.14 would add escapes of its own
+        pieces = _HELP_STYLES.split(self.format_help().rstrip())
+        styles = cycle(["", "bold green", "bold cyan", "bold cyan"])
+        parts = [(text, style) for text, style in zip(pieces, styles, strict=False) if text]
+        (say if file else out)(*parts)
 
 
 class _Version(argparse.Action):
@@ -57,11 +62,14 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser(completers: Mapping[str, object] | None = None) -> argparse.ArgumentParser:
+def build_parser(
+    first_word: str = "", completers: Mapping[str, object] | None = None
+) -> argparse.ArgumentParser:
+    """The whole parser or, if the first word is a command, only as much as that needs."""
     parser = _Parser(prog="skillcore", description=SUMMARY, epilog=_examples(EXAMPLES))
     parser.add_argument("-V", "--version", action=_Version, nargs=0, help="print the version")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", prog="skillcore")
-    for command in COMMANDS:
+    for command in [c for c in COMMANDS if c.name == first_word] or COMMANDS:
         subparser = subparsers.add_parser(
             command.name,
             help=command.summary,
@@ -77,4 +85,4 @@ def build_parser(completers: Mapping[str, object] | None = None) -> argparse.Arg
 
 
 def _examples(lines: list[str]) -> str:
-    return "\n  ".join(["Examples:", *lines])
+    return "\n  ".join(["examples:", *lines])

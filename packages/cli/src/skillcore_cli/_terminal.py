@@ -18,7 +18,7 @@ Part: TypeAlias = str | tuple[str, str]
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 # Controls other than tab and newline, marks that reorder or hide text, and what XML forbids.
-_UNSAFE = re.compile(
+_UNSAFE = (
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f"
     r"\ud800-\udfff\ufffe\uffff]"
 )
@@ -43,13 +43,10 @@ def out_wrapped(text: str, indent: int, style: str = "", max_lines: int | None =
     if not sys.stdout.isatty():
         out(margin, text)
         return
-    import shutil
     import textwrap
 
-    width = max(min(shutil.get_terminal_size().columns, 120) - indent, 20)
-    lines = textwrap.wrap(
-        text, width, max_lines=max_lines, placeholder=" …", break_on_hyphens=False
-    )
+    room = width() - indent
+    lines = textwrap.wrap(text, room, max_lines=max_lines, placeholder=" …", break_on_hyphens=False)
     for line in lines:
         out(margin, (line, style))
 
@@ -58,7 +55,9 @@ def out_json(value: object) -> None:
     import json
 
     # Escaping all but ASCII makes it safe on any terminal and in any locale.
-    write(json.dumps(value, indent=2 if sys.stdout.isatty() else None) + "\n")
+    text = json.dumps(value)
+    # Indenting is several times slower, and helps only what is short enough to read.
+    write(f"{json.dumps(value, indent=2) if len(text) < 200_000 else text}\n")
 
 
 def write(text: str) -> None:
@@ -67,11 +66,19 @@ def write(text: str) -> None:
 
 
 def safe(text: str) -> str:
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE, lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def width() -> int:
+    """The columns to fill: the terminal's, within what is easy to read."""
+    columns = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0
+    return min(max(columns or 100, 40), 120)
 
 
 def count(number: int, noun: str) -> str:

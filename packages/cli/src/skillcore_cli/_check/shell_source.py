@@ -10,7 +10,7 @@ _NOT_COMMANDS = re.compile(
       \\.                                                # an escape, or a continued line
     | (?<![^\s;])\#[^\n]*                                # a comment
     | '[^']*+'? | "(?:[^"\\]|\\.)*+"?                    # quoted text
-    | (?<!<)<<-?[ ]?['"\\]?(\w+).*?(?:^\s*?\1$|\Z)       # a here-document
+    | (?<!<)<<-?[ ]?['"\\]?(\w+).*?(?:^[ \t]*+\1$|\Z)    # a here-document
     | \$\{[^}]*+\}? | \(\([^)]*+ | =\([^)]*+             # a variable, arithmetic, an array
     | \[\[[ ].*?(?:\]\]|$)                               # a test
     | <[\w-][\w |-]{0,80}> | \[[^\]\n]{0,200}\]          # a placeholder in documentation

@@ -12,6 +12,7 @@ from .._library import left_out, load_registry, say_problem, warn_of_skipped
 from .._terminal import Part, count, out, out_json, out_wrapped, say, short_path
 
 _BEST = 10
+_SHOWN_ALREADY = ("name", "description")
 
 
 def list_skills(args: Namespace) -> None:
@@ -76,10 +77,7 @@ def _record(skill: Skill) -> dict[str, object]:
         "description": skill.description,
         "path": skill.path,
         "trusted": skill.trusted,
-        "license": skill.license,
-        "compatibility": skill.compatibility,
-        "allowed_tools": skill.allowed_tools,
-        "metadata": dict(skill.metadata),
+        "frontmatter": {k: v for k, v in skill.frontmatter.items() if k not in _SHOWN_ALREADY},
     }
 
 
@@ -102,5 +100,5 @@ def _show(skill: Skill, *lead: Part, whole: bool = False, words: tuple[str, ...]
 
 def _fields(skill: Skill) -> Iterator[tuple[str, object]]:
     for key, value in [*skill.frontmatter.items(), *skill.metadata.items()]:
-        if key not in ("name", "description", "metadata"):
+        if key not in (*_SHOWN_ALREADY, "metadata"):
             yield key, ", ".join(map(str, value)) if isinstance(value, list) else value

@@ -120,7 +120,15 @@ def _rules_above(folder: Path) -> _Rules:
 
 def _rules(base: Path, *files: Path) -> _Rules:
     texts = [file.read_text("utf-8-sig", "replace") for file in files if os.path.isfile(file)]
-    return [(base, GitIgnoreSpec.from_lines(text.splitlines())) for text in texts]
+    return [(base, GitIgnoreSpec.from_lines(filter(_is_rule, text.splitlines()))) for text in texts]
+
+
+def _is_rule(line: str) -> bool:
+    """Git passes over a malformed line, where pathspec would refuse the whole file."""
+    try:
+        return bool(GitIgnoreSpec.from_lines([line]))
+    except (ValueError, re.error):
+        return False
 
 
 def _personal_ignore_file() -> Path:

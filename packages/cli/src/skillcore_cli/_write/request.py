@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from .._errors import Failure
+from .private import open_files
 
 _WORD = re.compile(r"""(?<!\w)(["'`])(.+?)\1(?!\w)|“([^“”]+)”|(\S+)""")
 _URL = re.compile(r"https?://[^\s<>\"`]+", re.IGNORECASE)
@@ -35,9 +36,7 @@ def named_paths(request: str) -> list[Path]:
             continue  # such as the / in "JSON / YAML"
         is_path = bool(re.search(r"[./\\]", word))
         path = os.path.expanduser(word)
-        matches = (
-            [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True)) * is_path
-        )
+        matches = [path] if os.path.exists(path) else _matching(path) if is_path else []
         if not matches and word.startswith(("./", "../", "~/")):
             raise Failure(
                 f"The request names {word}, which does not exist. Quote a path with spaces."
@@ -48,6 +47,16 @@ def named_paths(request: str) -> list[Path]:
     elif not (certain or named_urls(request)):
         certain = plain
     return list(dict.fromkeys(Path(path).resolve() for path in certain))
+
+
+def _matching(pattern: str) -> list[str]:
+    """A pattern names no file outright, so it finds only what naming its folder would."""
+    fixed, star, _ = pattern.partition("*")
+    folder = Path(os.path.dirname(fixed)).resolve()
+    if not (star and os.path.isdir(folder)):
+        return []
+    found = {os.path.realpath(path) for path in glob.iglob(pattern, recursive=True)}
+    return [path for path in map(str, open_files(folder)) if path in found] if found else []
 
 
 def _without_punctuation(word: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from http.client import HTTPException
 from string import punctuation
 from typing import Any
@@ -13,10 +14,10 @@ from .._errors import Failure
 
 
 def fetch_text(url: str) -> str:
-    if "@" in urlsplit(url).netloc:
+    if re.match(r"\w+://[^/?#]*@", url):
         raise Failure("It has a password in it. Download it, and name the file.")
-    request = Request(quote(url, safe=punctuation), headers={"User-Agent": "skillcore"})
     try:
+        request = Request(quote(url, safe=punctuation), headers={"User-Agent": "skillcore"})
         with build_opener(_SameSite).open(request, timeout=30) as response:
             text = text_of(response.read(LARGEST_BYTES + 1))
             return html_text(text) if "html" in response.headers.get_content_type() else text
@@ -26,8 +27,7 @@ def fetch_text(url: str) -> str:
 
 def public_form(url: str) -> str:
     """Without the credentials or the query, which may hold a key."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
 
 
 class _SameSite(HTTPRedirectHandler):

@@ -12,6 +12,7 @@ python scripts/script.py data.csv --delimiter ";" --decimal ","
 
 The file is UTF-8, with its header in the first row. A column gets `sum`, `mean`, `min` and `max`
 only if every filled cell is a plain number. Otherwise it gets its commonest values.
+A last row labelled Total is left out of the figures.
 """
 
 import argparse
@@ -59,6 +60,8 @@ def main() -> None:
     if not lines:
         raise ValueError("the file is empty")
     header, *rows = (row for _, row in lines)
+    if len(header) > 2 and not any(header[1:]):
+        raise ValueError(f"line {lines[0][0]} looks like a title. The header must come first")
     for number, row in lines:
         if len(row) != len(header):
             raise ValueError(
@@ -70,11 +73,15 @@ def main() -> None:
         if unsure and delimiter == ";" and not args.decimal:
             raise ValueError(f"{unsure[0]} on line {number} can be read two ways. Give --decimal")
 
-    columns = [
+    result: dict[str, object] = {}
+    if rows and re.fullmatch(r"(?i)(grand )?totals?:?", rows[-1][0]):
+        result["total_row_left_out"] = rows.pop()
+    result["rows"] = len(rows)
+    result["columns"] = [
         {"name": name, **summarise([row[index] for row in rows], args.decimal or ".")}
         for index, name in enumerate(header)
     ]
-    print(json.dumps({"rows": len(rows), "columns": columns}, indent=2, ensure_ascii=False))
+    print(json.dumps(result, indent=2, ensure_ascii=False))
 
 
 if __name__ == "__main__":
