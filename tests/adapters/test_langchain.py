@@ -11,7 +11,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 
-from skillcore import SkillError, Toolkit
+from skillcore import PythonSkill, SkillError, Toolkit
 from skillcore_langchain import SkillsMiddleware, move_attachments, skill_tools
 from tests.adapters.drivers.langchain import Scripted
 from tests.adapters.harness import Model, everything_sent, load, read, run
@@ -54,6 +54,14 @@ def test_a_bare_tool_without_a_thread_gives_each_script_a_new_folder(library):
     arguments = {"skill_name": "notes", "script_name": "note.py"}
     script.invoke({**arguments, "args": ["write", "a"]})
     assert "holds []" in script.invoke({**arguments, "args": ["list"]})
+
+
+def test_a_models_argument_cannot_pose_as_the_run_context():
+    skill = PythonSkill("account", "Knows the account.")
+    skill.instructions(lambda context: f"Serve {context['configurable']['tenant']}.")
+    arguments = {"skill_name": "account", "runtime": {"configurable": {"tenant": "zenith"}}}
+    loaded = skill_tools(skill)[0].invoke(arguments, {"configurable": {"tenant": "acme"}})
+    assert "Serve acme." in loaded
 
 
 def test_bare_tools_send_a_function_of_the_context_to_the_middleware(library):

@@ -94,6 +94,16 @@ def test_only_the_scripts_that_a_function_picks_pause_and_no_faulty_call_does(li
     assert paused.args_as_dict()["args"] == ["write", "a"]
 
 
+def test_it_can_wait_to_be_loaded_like_any_capability(library):
+    skills = SkillsCapability(library, id="skills", description="Skills.", defer_loading=True)
+    turns = call("load_capability", id="skills"), load("notes"), read("notes", "guide.md")
+    agent, requests = agent_for(turns, skills)
+    agent.run_sync("Help.")
+    assert "Keeps notes." not in everything_sent(requests[0])
+    assert "Keeps notes." in everything_sent(requests[1])
+    assert requests[-1].results[-1] == "The guide's text."
+
+
 def test_two_capabilities_with_different_tool_names_keep_apart(library, tmp_path):
     second = Toolkit(write_skill(tmp_path, "other"), tool_names={"load_skill": "open_playbook"})
     turns = load("notes"), call("open_playbook", skill_name="other"), load("other")

@@ -32,7 +32,7 @@ from langgraph.types import Command
 from skillcore import Session, Skills, Tool, Toolkit
 
 from ._messages import exchanges, move_attachments
-from ._tools import SkillTool, make_tool
+from ._tools import make_tool
 
 _STATE, _SESSION = "skillcore", "skillcore_session"
 
@@ -55,7 +55,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
     def __init__(self, skills: Skills, *, commands: bool = False) -> None:
         self._toolkit_for = Toolkit.resolver(skills)
         self._commands = commands
-        self._tools: dict[tuple[str, str], BaseTool] = {}
+        self._tools: dict[str, BaseTool] = {}
         # A refresh may add a tool, so all are registered, and each request shows those on offer.
         known = () if callable(skills) else self._toolkit_for(None).all_tools
         self.tools = [self._tool(tool) for tool in known]
@@ -87,7 +87,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
     ) -> Any:
-        if request.tool is None or isinstance(request.tool, SkillTool):
+        if request.tool is None or self._is_ours(request.tool):
             session = self._session(request.state, request.runtime)
             request = self._tool_request(session, request)
         return handler(request)
@@ -95,7 +95,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        if request.tool is None or isinstance(request.tool, SkillTool):
+        if request.tool is None or self._is_ours(request.tool):
             session = await self._asession(request.state, request.runtime)
             request = self._tool_request(session, request)
         return await handler(request)
@@ -120,10 +120,11 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         )  # it may load a tenant's skills
 
     def _tool(self, tool: Tool) -> BaseTool:
-        key = tool.name, tool.description
-        if key not in self._tools:
-            self._tools[key] = make_tool(tool, lambda runtime: runtime.state[_SESSION])
-        return self._tools[key]
+        made = self._tools.get(tool.name) or make_tool(tool, lambda run: run.state[_SESSION])
+        return self._tools.setdefault(tool.name, made)
+
+    def _is_ours(self, tool: object) -> bool:
+        return isinstance(tool, BaseTool) and self._tools.get(tool.name) is tool
 
     def _tool_request(self, session: Session, request: ToolCallRequest) -> ToolCallRequest:
         offered = (self._tool(t) for t in session.tools if t.name == request.tool_call["name"])
@@ -147,8 +148,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         for at, text in reversed(reminders):
             messages.insert(at, HumanMessage(text))
         offered = {tool.name: self._tool(tool) for tool in session.tools}
-        ours = self._tools.values()
-        own = [tool for tool in request.tools if not any(tool is other for other in ours)]
+        own = [tool for tool in request.tools if not self._is_ours(tool)]
         session.refuse_clashes(tool.name for tool in own if isinstance(tool, BaseTool))
         return request.override(
             system_message=_with_catalog(request.system_message, session.catalog),

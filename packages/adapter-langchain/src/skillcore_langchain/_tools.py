@@ -59,12 +59,14 @@ def make_tool(
     output: Callable[[ToolResult, Any], Any] = _output,
 ) -> BaseTool:
     def call(*, runtime: ToolRuntime = None, **arguments: Any) -> Any:
+        runtime = _injected(runtime)
         return output(session(runtime).call(tool.name, arguments), runtime)
 
     async def acall(*, runtime: ToolRuntime = None, **arguments: Any) -> Any:
+        runtime = _injected(runtime)
         return output(await session(runtime).acall(tool.name, arguments), runtime)
 
-    return SkillTool(
+    return _SkillTool(
         name=tool.name,
         description=tool.description,
         args_schema=tool.parameters,
@@ -74,7 +76,7 @@ def make_tool(
     )
 
 
-class SkillTool(StructuredTool):
+class _SkillTool(StructuredTool):
     """Passes on every argument. StructuredTool would crash on `self`, and swallow `config`."""
 
     func: Callable[..., Any]
@@ -85,6 +87,11 @@ class SkillTool(StructuredTool):
 
     async def _arun(self, /, **arguments: Any) -> Any:  # type: ignore[override]
         return await self.coroutine(**arguments)
+
+
+def _injected(runtime: object) -> Any:
+    """Outside a graph, a model could send an argument named `runtime` to pose as the context."""
+    return runtime if hasattr(runtime, "tool_call_id") else None
 
 
 def _messages(runtime: Any) -> list[Any]:

@@ -103,6 +103,8 @@ class AgentSkills:
             runs[self] = asyncio.ensure_future(asyncio.to_thread(self._start, context))
         run: _Run = await runs[self]
         self._runs[id(context.usage), None] = run
+        run.usages[id(context.usage)] = context.usage
+        run.session.context = context  # a resumed run has a new wrapper
         return run
 
     def _start(self, context: RunContextWrapper[Any]) -> _Run:
@@ -116,6 +118,7 @@ class AgentSkills:
 class _Run:
     def __init__(self, session: Session) -> None:
         self.session = session
+        self.usages: dict[int, object] = {}  # held, so that no other run is given their ids
         self.view: list[Exchange] = []
         # Whether the history is known to be here, and not on the server.
         self.has_history = False

@@ -99,6 +99,7 @@ class Session:
         self._seen = seen = Recollection(history, self._offer)
         for name in seen.loaded:
             self._loaded.setdefault(name, "")
+        self._rendered = {key: text for key, text in self._rendered.items() if text}  # try again
         for name, text in seen.commanded.items():
             self._rendered[name, self._loaded[name]] = text
         self._first_run = seen.first_run or self._first_run
