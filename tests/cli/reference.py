@@ -13,7 +13,7 @@ OPENING = """\
 <!-- Generated from the commands by `python -m tests.cli.reference`. Do not edit. -->
 
 ```sh
-pip install ".[agent]"    # without the extra, everything works that needs no model
+pip install ".[agent]"    # the extra is for the commands that talk to a model
 skillcore create --name sales --description "Summarise sales CSV files" --script
 skillcore validate sales
 skillcore run "Summarise sales.csv" --skills sales
