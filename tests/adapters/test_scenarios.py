@@ -184,7 +184,7 @@ def test_parallel_first_scripts_share_a_folder_that_a_later_run_finds_again(agen
 def test_200_conversations_at_once_share_nothing(agent):
     agent = agent()
     scripts = {
-        f"User {n}.": [[load("notes" if n % 2 else "style"), read("notes", "guide.md")]]
+        f"User {n}.": [load("notes" if n % 2 else "style"), read("notes", "guide.md")]
         + ([write(f"{n}.txt")] if n % 50 == 1 else [])
         for n in range(200)
     }

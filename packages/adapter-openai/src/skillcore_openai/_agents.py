@@ -140,14 +140,17 @@ class _Hooks(AgentHooks[Any]):
         input_items: list[Item],
     ) -> None:
         run = await self._skills._run(context)
-        run.session.refuse_clashes(t.name for t in agent.tools if t not in self._skills.tools)
+        ours = set(map(id, self._skills.tools))
+        run.session.refuse_clashes(tool.name for tool in agent.tools if id(tool) not in ours)
         if field(context.tool_input, _PAUSED):
             context.tool_input = None
         start, seen = view_start(input_items), list(events(input_items))
         calls = {event.id for event in seen if isinstance(event, Exchange)}
-        run.session.observe(Exchange.pair(seen))
-        run.view = Exchange.pair(events(input_items[start:]))
+        run.view = Exchange.pair(seen)
         run.session.observe(run.view)
+        if start:
+            run.view = Exchange.pair(events(input_items[start:]))
+            run.session.observe(run.view)
         # Where the server holds the history, results come without their calls.
         if all(isinstance(event, Exchange) or event[0] in calls for event in seen):
             run.has_history = bool(calls) or any(
