@@ -155,7 +155,7 @@ def _find(client: Any, names: Iterable[str], ids: Mapping[str, str]) -> _Request
     """The project's skill for each name that has one."""
     if unknown := ids.keys() - names:
         raise SkillError(f"`ids` names {min(unknown)!r}, which is not among these skills.")
-    found = {}
+    found: dict[str, Any] = {}
     for name, skill_id in ids.items():
         found[name] = yield client.skills.retrieve(skill_id)
     wanted = set(names) - ids.keys()
