@@ -50,7 +50,9 @@ def services(tmp_path_factory):
         yield {**s3.env, **openai.env, "GIT_CONFIG_GLOBAL": str(config)}
 
 
-@pytest.mark.parametrize("page", filter(program, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if program(page)], ids=lambda page: page.name
+)
 def test_a_pages_examples_run(page, services, tmp_path):
     shutil.copytree(ROOT / "examples/skills", tmp_path / "skills")
     shutil.copy(ROOT / "examples/sales.csv", tmp_path)

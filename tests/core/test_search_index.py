@@ -149,7 +149,6 @@ def test_an_index_that_lacks_a_body_for_the_moment_is_not_saved(root):
 
 def test_threads_share_one_index_and_get_their_own_answers(root, bodies_read):
     registry = Registry.load(root)
-    registry.search("")
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda word: found(registry, word), ["heron", "rowan"] * 100))
     assert answers == [["birds"], ["trees"]] * 100

@@ -27,7 +27,7 @@ def run(code, *arguments, **env):
 
 
 FORKING = """
-import asyncio, os, sys, time
+import asyncio, os, signal, sys, time
 from skillcore import Registry, Toolkit
 
 kit = Toolkit(Registry.load(*sys.argv[1:]).trusted(), refresh_interval=0.05)
@@ -36,6 +36,7 @@ time.sleep(0.06)
 kit.catalog  # so the fork comes in the middle of a refresh
 for _ in range(3):
     if os.fork() == 0:
+        signal.alarm(100)  # a stuck worker must not outlive the test
         first = kit.registry
         for name in first:
             session, skill = kit.session(), {"skill_name": name}

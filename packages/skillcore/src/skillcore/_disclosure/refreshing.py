@@ -36,20 +36,18 @@ class Refresher:
         return new
 
     def refresh_soon(self) -> None:
+        # Imported here and not on the thread: a fork in mid-import would leave half a module.
+        import logging
         import threading
 
-        thread = threading.Thread(
-            target=self._refresh_quietly, name="skillcore-refresh", daemon=True
-        )
+        def refresh() -> None:
+            try:
+                self.refresh()
+            except Exception as error:
+                logging.getLogger("skillcore").warning("Kept the last good skills: %s", error)
+            finally:
+                del self._running[os.getpid()]
+
+        thread = threading.Thread(target=refresh, name="skillcore-refresh", daemon=True)
         if self._running.setdefault(os.getpid(), thread) is thread:
             thread.start()
-
-    def _refresh_quietly(self) -> None:
-        try:
-            self.refresh()
-        except Exception as error:
-            import logging
-
-            logging.getLogger("skillcore").warning("Kept the last good skills: %s", error)
-        finally:
-            del self._running[os.getpid()]

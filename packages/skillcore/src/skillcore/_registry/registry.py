@@ -12,12 +12,12 @@ from .._skill.errors import Problem, SkillError, UnknownSkillError, close_matche
 from .._skill.model import Skill
 from .._skill.storage import Source
 from .._sources.folder import FolderSource
+from .changes import Changes, compare
 from .discovery import Discovery, nothing_found
 
 if TYPE_CHECKING:
     from .._sources.python import PythonSkill
-    from .changes import Changes
-    from .search import Match, Ranker, SearchIndex
+    from .search import Match, Ranker
 
 SourceLike: TypeAlias = (
     "str | os.PathLike[str] | Source | Skill | PythonSkill | Registry | Iterable[SourceLike]"
@@ -40,8 +40,7 @@ class Registry(Mapping[str, Skill]):
         self._skills = _first_of_each_name(skills, found)
         self._problems = tuple(dict.fromkeys(found))
         self._remake = remake
-        self._changes: Changes | None = None
-        self._index: SearchIndex | None = None
+        self._changes = Changes()
 
     @classmethod
     def load(cls, *sources: SourceLike) -> Registry:
@@ -106,14 +105,10 @@ class Registry(Mapping[str, Skill]):
     @property
     def changes(self) -> Changes:
         """What the `refresh` that made this registry found."""
-        from .changes import Changes
-
-        return self._changes or Changes()
+        return self._changes
 
     def refresh(self) -> Registry:
         """A new registry from the same sources and composition. This one stays as it is."""
-        from .changes import compare
-
         fresh = self._remade()
         fresh._changes = compare(self._skills, fresh._skills)
         return fresh
@@ -182,9 +177,9 @@ class Registry(Mapping[str, Skill]):
         """The skills that suit a task, best first. Skills hidden from the model never appear."""
         from .search import SearchIndex
 
-        if self._index is None:
-            self._index = SearchIndex(self._skills)
-        return self._index.search(query, limit, ranker)
+        # setdefault is atomic, so threads that search at once share one index.
+        index: SearchIndex = vars(self).setdefault("_index", SearchIndex(self._skills))
+        return index.search(query, limit, ranker)
 
     def __getitem__(self, name: str) -> Skill:
         if skill := self._skills.get(name):
