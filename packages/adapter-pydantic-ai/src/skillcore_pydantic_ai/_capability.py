@@ -67,7 +67,9 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
         return SkillsToolset(self._run, self.requires_approval, self.id) if self._run else None
 
     def get_wrapper_model(self, model: Model) -> Model | None:
-        return RemindingModel(model, self._run) if self._run else None
+        if self._run and (self._run.session.loaded or self.commands):
+            return RemindingModel(model, self._run)
+        return None
 
     async def before_model_request(
         self, ctx: RunContext[AgentDepsT], request_context: ModelRequestContext

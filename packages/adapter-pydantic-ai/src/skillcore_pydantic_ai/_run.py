@@ -32,7 +32,7 @@ class Run:
         saved = ((message.metadata or {}).get(self._key) for message in reversed(ctx.messages))
         state = next(filter(None, saved), None)
         self.session = toolkit.session(state, history=_exchanges(ctx.messages), context=ctx)
-        # The calls in the latest request. There are none until this run has made one.
+        # The calls in the latest request. They matter only once a skill is loaded.
         self._view: list[Exchange] = []
 
     def save(self, message: ModelMessage) -> None:
@@ -50,8 +50,6 @@ class Run:
         window = post_compaction_window(messages)
         self._view = _exchanges(window)
         self.session.observe(self._view)
-        if not (self.session.loaded or self._commands):
-            return messages
         requests = {
             at: message
             for at, message in enumerate(messages)
