@@ -14,7 +14,7 @@ from tests.support.git_server import GitServer
 from tests.support.s3_server import KINDS, S3Server
 from tests.support.skills import skill_md
 
-DRIVER = Path(__file__).with_name("remote_driver.py")
+DRIVER = Path(__file__).parent / "drivers/remote.py"
 PEER = "pydantic-ai-skills"
 SKILLS = 200
 # Both contenders run from bytecode, as installed packages do. The untimed first start writes it.

@@ -21,7 +21,7 @@ from skillcore import Registry
 
 from .harness import interleave, peer_python, print_table, run_json
 
-DRIVERS = Path(__file__).with_name("search_drivers")
+DRIVERS = Path(__file__).parent / "drivers/search"
 PEER = "agentskills-retrieval"
 
 

@@ -19,7 +19,7 @@ from skillcore_pydantic_ai import SkillsCapability
 HERE = Path(__file__).parent
 CSV = os.path.relpath(HERE / "sales.csv")
 MODELS = {
-    "OPENAI_API_KEY": "openai-chat:gpt-6.1-terra",
+    "OPENAI_API_KEY": "openai:gpt-6.1-terra",
     "ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-6",
 }
 

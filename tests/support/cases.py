@@ -186,5 +186,3 @@ CASES = [
           files={"knots/SKILL.md": b"---\nname: knots\ndescription: Garden knots.\n---\nSee references.\n", "knots/references/hitch.md": b"Two turns.\n"},
           checks={"read": {"path": "../knots/references/hitch.md", "text": "Two turns.\n"}}),
 ]
-
-

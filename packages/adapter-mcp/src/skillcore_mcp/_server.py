@@ -135,13 +135,9 @@ class SkillServer(Server[Any]):
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         toolkit = await self._toolkit(context)
-        key = None
-        if params.name == toolkit.tool_names.run:
-            if not self._scripts:
-                return _tools.answer(_tools.SCRIPTS_OFF)
-            key = self._conversation(context)
         # The protocol shows neither history nor state, so nothing says what is loaded.
-        session = toolkit.session(context=context, key=key, gate=False)
+        key = self._conversation(context) if params.name == toolkit.tool_names.run else None
+        session = toolkit.session(context=context, key=key, gate=False, scripts=self._scripts)
         return _tools.answer(await session.acall(params.name, params.arguments or {}))
 
     def _conversation(self, context: Context) -> str | None:

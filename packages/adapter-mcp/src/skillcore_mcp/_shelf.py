@@ -40,7 +40,7 @@ class Shelf:
             [
                 skill
                 for skill in self.registry.values()
-                if not (skill.disable_model_invocation or any(skill.functions))
+                if not (skill.disable_model_invocation or skill.has_functions)
             ]
         )
         self._names = sorted(self._skills)
@@ -112,19 +112,18 @@ class Shelf:
                 Registry(self._skills[name] for name in names).prefetch()
 
     def _entry(self, name: str) -> extension.Skill:
-        skill, home = self._skills[name], self._skills[name].home
+        skill = self._skills[name]
         # A local skill is read live, and its digests must match what a read would give now.
-        files = home.list_files() if self._with_files else ()
-        stamps = [home.storage.stat(f"{skill.path}/{file}") for file in (home.file_name, *files)]
-        made_from = (skill.path, skill.frontmatter, files, stamps)
+        stamps = skill.stamps()
+        made_from = (skill.path, skill.frontmatter, stamps)
         if (known := self._entries.get(name)) and known[0] == made_from:
             return known[1]
         data, frontmatter = skill_file(name, skill)
         resources = [_manifest_line(name, SKILL_FILE, len(data), sha256(data).hexdigest())]
         resources += [
             _manifest_line(name, file, size, _digest(skill, file, size))
-            for file, (size, _) in zip(files, stamps[1:], strict=True)
-            if not _NOT_IN_A_URI.search(file)
+            for file, (size, _) in stamps.items()
+            if self._with_files and file != SKILL_FILE and not _NOT_IN_A_URI.search(file)
         ]
         # Validating an entry costs more than hashing its files, and the SDK does it when sending.
         entry = extension.Skill.model_construct(
@@ -154,10 +153,9 @@ def _uri(name: str, file: str) -> str:
 
 
 def _digest(skill: Skill, file: str, size: int) -> str:
-    """The file was listed just now, so this saves `skill.read` from checking its links again."""
-    digest, path = sha256(), f"{skill.path}/{file}"
+    digest = sha256()
     for start in range(0, size, _CHUNK_BYTES):
-        digest.update(skill.home.storage.read(path, start, min(_CHUNK_BYTES, size - start)))
+        digest.update(skill.read(file, start, _CHUNK_BYTES))
     return digest.hexdigest()
 
 

@@ -8,13 +8,11 @@ from mcp import types
 
 from skillcore import Attachment, Tool, Toolkit, ToolResult
 
-SCRIPTS_OFF = ToolResult("Error: This server does not run scripts. Do without.", is_error=True)
-
 
 def listing(toolkit: Toolkit, *, scripts: bool, has_extension: bool) -> types.ListToolsResult:
     names = toolkit.tool_names
     # The extension gives its clients a catalog of their own, less the skills that have functions.
-    needs_catalog = not has_extension or any(any(s.functions) for s in toolkit.registry.values())
+    needs_catalog = not has_extension or any(s.has_functions for s in toolkit.registry.values())
     tools = []
     for tool in toolkit.tools:
         if tool.name == names.load and needs_catalog:

@@ -110,7 +110,7 @@ class HostedSkills:
                     f"The skill {skill.name!r} was fetched, and a local shell would run it outside "
                     "any sandbox. Vouch for it with `Registry.trusted`, or use `inline`."
                 )
-            if any(skill.functions):
+            if skill.has_functions:
                 raise SkillError(
                     f"The skill {skill.name!r} has Python functions, which a shell cannot call. "
                     "Offer it through ResponsesSkills."

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ._registry.lock import Lockfile as Lockfile
     from ._registry.registry import Registry as Registry
     from ._registry.search import Match as Match
+    from ._registry.search import Ranker as Ranker
     from ._registry.validation import validate as validate
     from ._skill.errors import Problem as Problem
     from ._skill.errors import SkillError as SkillError
@@ -68,6 +69,7 @@ _MODULES = {
     "Outcome": "_execution.values",
     "Problem": "_skill.errors",
     "PythonSkill": "_sources.python",
+    "Ranker": "_registry.search",
     "Registry": "_registry.registry",
     "Report": "_skill.validation",
     "Requirements": "_execution.requirements",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -122,9 +121,8 @@ def _origin(entry: LockedSkill) -> str:
 
 def _fetch(entries: Iterable[LockedSkill]) -> Registry:
     """These entries alone, with one request to each source for what the cache lacks."""
-    with progress("Fetching skills"), tempfile.TemporaryDirectory() as scratch:
-        Lockfile(entries).write(path := Path(scratch, "skills.lock"))
-        return Registry.from_lock(path)
+    with progress("Fetching skills"):
+        return Registry(Lockfile(entries).fetch())
 
 
 def _latest(
@@ -153,8 +151,6 @@ def _latest(
 def _offered(group: list[LockedSkill]) -> Registry:
     names = {entry.name for entry in group}
     offered = Registry.load(group[0].open_source()).filtered(lambda skill: skill.name in names)
-    for skill in offered.values():
-        # The last good copy would pass for "up to date".
-        if outage := getattr(skill.home.storage, "outage", None):
-            raise SkillError(outage)
+    if offered.outages:  # the last good copy would pass for "up to date"
+        raise SkillError(offered.outages[0])
     return offered.prefetch()

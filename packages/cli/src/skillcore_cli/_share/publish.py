@@ -63,7 +63,7 @@ def _skills_at(path: str) -> list[Skill]:
     """The skill in this very folder if there is one, and otherwise all those below it."""
     skills = list(load_some(path).prefetch().values())
     top = min(skills, key=lambda skill: len(skill.path))
-    if top.path != top.home.storage.root:
+    if top.path != top.root:
         return skills
     for skill in skills:
         if skill is not top:

@@ -30,6 +30,7 @@ class Call(NamedTuple):
     context: Any
     private_folder: PrivateFolder
     caller: Caller
+    folders_to_protect: Callable[[str], Iterable[str]]
 
     def instructions(self, skill: Skill, arguments: str) -> str:
         """All that the model is given when a skill is loaded."""
@@ -88,7 +89,11 @@ class Call(NamedTuple):
         workdir = str(self.workdir(skill))
         env = settings.env(skill, self.context) if callable(settings.env) else settings.env
         outcome = settings.runner().run(
-            request, workdir=workdir, env=env or {}, cancelled=self.caller.cancelled
+            request,
+            workdir=workdir,
+            env=env or {},
+            cancelled=self.caller.cancelled,
+            protect=self.folders_to_protect(os.path.realpath(workdir)),
         )
         failed = outcome.timed_out or outcome.exit_code != 0
         return ToolResult(wording.ran(outcome, workdir, settings.timeout), is_error=failed)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -72,7 +72,14 @@ class Offer:
 
     @cached_property
     def roots(self) -> list[str]:
-        return sorted({skill.home.storage.root for skill in self.registry.values()})
+        return sorted({skill.root for skill in self.registry.values()})
+
+    def folders_to_protect(self, workdir: str) -> Iterator[str]:
+        """The folders of all skills, as few as will do, that a sandbox must not write to."""
+        yield from self.roots
+        libraries = tuple(f"{root}/" for root in self.roots if root.startswith(f"{workdir}/"))
+        skills = self.registry.values()
+        yield from (skill.path for skill in skills if not skill.path.startswith(libraries))
 
     def _can_read_something(self) -> bool:
         skills = self.registry.values()

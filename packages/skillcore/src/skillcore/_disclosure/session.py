@@ -51,10 +51,11 @@ class Session:
         context: Any,
         key: str | None,
         gate: bool,
+        scripts: bool,
     ) -> None:
         self.context = context
         self._offer = offer
-        self._settings = offer.settings
+        self._settings = offer.settings if scripts else offer.settings._replace(scripts=False)
         self._refresh_soon = refresh_soon
         self.gate = gate
         # Each loaded skill, with the arguments that a person gave it.
@@ -72,7 +73,8 @@ class Session:
 
     @property
     def tools(self) -> tuple[Tool, ...]:
-        return self._offer.tools
+        run, scripts = self.tool_names.run, self._settings.scripts
+        return tuple(tool for tool in self._offer.tools if scripts or tool.name != run)
 
     @property
     def tool_names(self) -> ToolNames:
@@ -209,7 +211,13 @@ class Session:
         return self._folder
 
     def _serving(self, caller: Caller) -> Call:
-        return Call(self._settings, self.context, self._private_folder(), caller)
+        return Call(
+            self._settings,
+            self.context,
+            self._private_folder(),
+            caller,
+            self._offer.folders_to_protect,
+        )
 
     def _answer(self, caller: Caller, body: Callable[..., T], *args: Any) -> T | ToolResult:
         try:

@@ -171,6 +171,7 @@ class Toolkit:
         context: Any = None,
         key: str | None = None,
         gate: bool = True,
+        scripts: bool = True,
     ) -> Session:
         """Start a conversation, or resume one in any process.
 
@@ -181,11 +182,12 @@ class Toolkit:
             key: A stable name for the conversation. It finds the working folder where there is
                 neither state nor history.
             gate: False where nothing shows what is loaded, so that nothing is refused for it.
+            scripts: False to turn scripts off for this conversation alone.
         """
         from .session import Session
 
         return Session(
-            self._offer(), self._refresher.refresh_soon, state, history, context, key, gate
+            self._offer(), self._refresher.refresh_soon, state, history, context, key, gate, scripts
         )
 
 

@@ -197,6 +197,8 @@ def ran(outcome: Outcome, workdir: str, timeout: float) -> str:
     else:
         status = f"{ERROR if outcome.exit_code else ''}Exit code {outcome.exit_code}."
     lines = [status + WORKING_FOLDER + workdir]
+    if outcome.exceeded:
+        lines.append(f"The script was stopped at the sandbox's limit on {outcome.exceeded}.")
     if outcome.missing_module:
         lines.append(
             f"The module {one_line(outcome.missing_module)} is not installed. Running the script "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .._sources.cache import Lease
+    from .._sources.leases import Lease
 
 
 class PrivateFolder:

@@ -59,11 +59,7 @@ def script_requirements(skill: Skill, script: str) -> Requirements:
 
 
 def read_script(skill: Skill, script: str) -> Script:
-    try:
-        _, read = skill.open(script)
-        text = read(0, _HEAD_BYTES).decode(errors="replace")
-    except OSError as error:
-        raise SkillError(f"{script!r} cannot be read: {error.strerror}.") from error
+    text = skill.read(script, 0, _HEAD_BYTES).decode(errors="replace")
     words, env = _shebang(text)
     program, *options = words or [_BY_SUFFIX.get(posixpath.splitext(script)[1].lower(), "")]
     if not program:

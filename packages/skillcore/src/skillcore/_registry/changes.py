@@ -42,4 +42,9 @@ def _differs(old: Skill, new: Skill) -> bool:
 
 
 def _stamps(skill: Skill) -> dict[str, object]:
-    return {file: skill.home.storage.stat(f"{skill.path}/{file}") for file in skill.files}
+    from .._sources.snapshot import Snapshot
+
+    # Git knows a file's version without its size, which `stat` would fetch the file to learn.
+    storage = skill.home.storage
+    stamp = storage.version if isinstance(storage, Snapshot) else storage.stat
+    return {file: stamp(f"{skill.path}/{file}") for file in skill.files}

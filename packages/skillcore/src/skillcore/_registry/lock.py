@@ -78,6 +78,10 @@ class Lockfile(Mapping[str, LockedSkill]):
     def without(self, *names: str) -> Lockfile:
         return Lockfile(entry for entry in self.values() if entry.name not in names)
 
+    def fetch(self, *sources: Source) -> list[Skill]:
+        """Every entry's exact bytes, with one request to each source for what the cache lacks."""
+        return fetch_all(self.values(), sources)[0]
+
     def __getitem__(self, name: str) -> LockedSkill:
         return self._entries[name]
 

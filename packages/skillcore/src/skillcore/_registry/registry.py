@@ -103,6 +103,12 @@ class Registry(Mapping[str, Skill]):
         return self._problems
 
     @property
+    def outages(self) -> tuple[str, ...]:
+        """Why some of these skills are a last good copy: a message for each unreachable source."""
+        storages = dict.fromkeys(skill.home.storage for skill in self.values())
+        return tuple(filter(None, (getattr(storage, "outage", None) for storage in storages)))
+
+    @property
     def changes(self) -> Changes:
         """What the `refresh` that made this registry found."""
         return self._changes

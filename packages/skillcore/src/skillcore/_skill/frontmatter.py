@@ -24,7 +24,7 @@ Warnings = list[tuple[int, str]]
 FAST_LOADER: Any = yaml.BaseLoader
 if yaml.__with_libyaml__:
 
-    class _Composer(yaml.cyaml.CParser):
+    class _Composer(yaml.cyaml.CParser):  # type: ignore[name-defined, misc]
         """libyaml alone. It calls these three to find each node's tag, which we never read."""
 
         descend_resolver = resolve = slice  # any built-in that takes the arguments and is quick

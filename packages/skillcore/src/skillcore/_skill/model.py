@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -100,6 +100,16 @@ class Skill:
         return self.home.folder
 
     @property
+    def root(self) -> str:
+        """The folder or URL that was loaded to find this skill."""
+        return self.home.storage.root
+
+    @property
+    def has_functions(self) -> bool:
+        """Whether some of the skill is computed in Python, so that files cannot stand for it."""
+        return any(self.functions)
+
+    @property
     def instructions(self) -> str:
         """The body of SKILL.md, as it was when first read."""
         if self.home.instructions is None:
@@ -127,14 +137,19 @@ class Skill:
         return self.read_part(file, start, length).data
 
     def read_part(self, file: str, start: int, length: int) -> Part:
+        """Like `read`, with the size that the whole file had just then."""
         return self.home.read(self._stored_path(file), start, length)
 
     def size(self, file: str) -> int:
         """The size in bytes of a bundled file or of SKILL.md."""
         return self.read_part(file, 0, 0).size
 
-    def open(self, file: str) -> tuple[int, Callable[[int, int], bytes]]:
-        return self.size(file), lambda start, length: self.read(file, start, length)
+    def stamps(self) -> dict[str, tuple[int, int | str]]:
+        """SKILL.md and each bundled file as of now: its size, and a stamp that changes with it."""
+        home = self.home
+        paths = {file: f"{home.folder}/{file}" for file in home.list_files()}
+        paths = {bundle.SKILL_FILE: home.file, **paths}
+        return {file: home.storage.stat(path) for file, path in paths.items()}
 
     def local_path(self) -> str:
         """A real folder that holds the skill. A remote skill is fetched whole."""

@@ -37,7 +37,7 @@ class FolderSource:
                 f"The skills folder {self._given!r} {fault} (looked at {path}). "
                 "Give a folder of skills, or one skill's own folder."
             )
-        root = Folder.resolve(path)
+        root = _real_path(path)
         # Serving the same object again tells a refresh that it may keep what it has.
         if self._folder is None or self._folder.root != root:
             self._folder = Folder(root)
@@ -80,12 +80,19 @@ class Folder:
         finally:
             os.close(descriptor)
 
-    @staticmethod
-    def resolve(path: str) -> str:
-        return os.path.realpath(path).replace(os.sep, "/")
+    def resolve(self, path: str) -> str:
+        # The root is a real path already, so only the names below it can be links.
+        below = path
+        while below.startswith(f"{self.root}/") and not os.path.islink(below):
+            below = below.rpartition("/")[0]
+        return path if below == self.root else _real_path(path)
 
     def local_path(self, folder: str) -> str:
         return os.path.normpath(folder)
+
+
+def _real_path(path: str) -> str:
+    return os.path.realpath(path).replace(os.sep, "/")
 
 
 def is_installed(path: str) -> bool:
