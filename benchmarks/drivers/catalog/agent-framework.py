@@ -1,8 +1,9 @@
 """Calls SkillsProvider's public before_run hook, as an Agent does."""
 
+from _bench import ROOT, measure, schema
+
 import asyncio
 
-from _bench import ROOT, measure, schema
 from agent_framework import AgentSession, SessionContext, SkillsProvider
 
 

@@ -1,6 +1,7 @@
 """Calls SkillsMiddleware's two public hooks. It has no tools: the agent uses read_file/execute."""
 
 from _bench import ROOT, measure
+
 from deepagents.backends import FilesystemBackend
 from deepagents.middleware import SkillsMiddleware
 from langchain.agents.middleware import ModelRequest

@@ -1,9 +1,10 @@
 """The floor: a flat scan, libyaml on the head of each SKILL.md, and one catalog line."""
 
+from _bench import ROOT, measure
+
 import os
 
 import yaml
-from _bench import ROOT, measure
 
 
 def discover():

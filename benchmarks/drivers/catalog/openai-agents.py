@@ -1,9 +1,10 @@
 """The sandbox Skills capability with a lazy local source. Its tools need a live sandbox session."""
 
+from _bench import ROOT, measure
+
 import asyncio
 import os
 
-from _bench import ROOT, measure
 from agents.sandbox import Manifest
 from agents.sandbox.capabilities import LocalDirLazySkillSource, Skills
 from agents.sandbox.entries import LocalDir

@@ -1,6 +1,7 @@
 """SkillManager has no tools of its own: its Agent adds a general read_file."""
 
 from _bench import ROOT, measure
+
 from praisonaiagents.skills import SkillManager
 
 

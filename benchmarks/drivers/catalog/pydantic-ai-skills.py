@@ -1,6 +1,7 @@
 """The catalog only exists inside a run, so this makes one run against an in-process model."""
 
 from _bench import ROOT, measure, schema
+
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.models.function import FunctionModel
