@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from skillcore import Registry, Toolkit, validate
-from skillcore._skill import frontmatter
+from skillcore._skill import nodes
 from tests.support.cases import CASES
 from tests.support.skills import write_files
 
@@ -37,9 +37,9 @@ def root(case, tmp_path):
 
 
 @each_case
-@pytest.mark.parametrize("loader", [frontmatter.FAST_LOADER, yaml.BaseLoader])
+@pytest.mark.parametrize("loader", [nodes.FAST_LOADER, yaml.BaseLoader])
 def test_a_case_gives_its_outcome(case, root, loader, monkeypatch):
-    monkeypatch.setattr(frontmatter, "FAST_LOADER", loader)
+    monkeypatch.setattr(nodes, "FAST_LOADER", loader)
     registry = Registry.load(root)
 
     if case.outcome == "load":

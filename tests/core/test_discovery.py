@@ -203,3 +203,33 @@ def test_a_local_catalog_imports_nothing_heavy(tmp_path):
     modules = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split()
     heavy = {"asyncio", "fsspec", "git", "logging", "pydantic", "rich", "sqlite3", "subprocess"}
     assert not heavy.intersection(modules)
+
+
+def test_a_page_named_skill_md_is_a_bundled_file(tmp_path):
+    write_skill(
+        tmp_path, "demo", files={"docs/skill.md": "# Skills", "in/skill.md": skill_md("in")}
+    )
+    registry = Registry.load(tmp_path)
+    assert (list(registry), registry["demo"].files) == (["demo", "in"], ("docs/skill.md",))
+
+
+def test_a_linked_skill_may_go_by_its_links_name(tmp_path):
+    write_files(tmp_path, {"store/a-1.0/SKILL.md": skill_md("a"), "library/.keep": ""})
+    (tmp_path / "library/a").symlink_to(tmp_path / "store/a-1.0")
+    registry = Registry.load(tmp_path / "library")
+    assert (list(registry), registry.problems) == (["a"], ())
+
+
+def test_a_skill_linked_inside_another_is_reported(tmp_path):
+    (write_skill(tmp_path, "lib/outer") / "inner").symlink_to(write_skill(tmp_path, "store/inner"))
+    registry = Registry.load(tmp_path / "lib")
+    assert list(registry) == ["outer"]
+    assert registry.problems[0].path.endswith("outer/inner")
+
+
+def test_copies_of_one_install_count_once_until_one_is_edited(tmp_path):
+    for agent in "ab":
+        write_skill(tmp_path, f"{agent}/demo", files={ORIGIN_MARKER: '{"digest": "x"}'})
+    assert Registry.load(tmp_path).problems == ()
+    write_skill(tmp_path, "b/demo", "Edited.")
+    assert "duplicate" in Registry.load(tmp_path).problems[0].message

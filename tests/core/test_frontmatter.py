@@ -4,13 +4,13 @@ import pytest
 import yaml
 
 from skillcore import Registry
-from skillcore._skill import frontmatter
+from skillcore._skill import nodes
 from tests.support.skills import skill_md, write_files
 
 
-@pytest.fixture(params=[frontmatter.FAST_LOADER, yaml.BaseLoader], ids=["libyaml", "python"])
+@pytest.fixture(params=[nodes.FAST_LOADER, yaml.BaseLoader], ids=["libyaml", "python"])
 def load(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(frontmatter, "FAST_LOADER", request.param)
+    monkeypatch.setattr(nodes, "FAST_LOADER", request.param)
     return lambda content: Registry.load(write_files(tmp_path, {"demo/SKILL.md": content}))
 
 
@@ -53,6 +53,15 @@ def with_header(lines):
         ("|\nNot indented\nat all", "Not indented\nat all"),
         (">\n    Uneven\n  indent", "Uneven indent"),
         (">-\n\tTabbed\n\tlines", "Tabbed lines"),
+        ("Fixes\n  #12 now", "Fixes #12 now"),
+        ("[Beta] #1 tool", "[Beta] #1 tool"),
+        ("Use when: x\nlast updated: today\n$schema: y\n...", "Use when: x"),
+        ("Use when: x\ntags:\n\n# Tags\n- a", "Use when: x"),
+        ("\n  Use when: asked\n# a comment", "Use when: asked"),
+        ('"Say "hi" twice"  # a comment', 'Say "hi" twice'),
+        ("'The users' files'", "The users' files"),
+        (">- Begun here\n  and more", "Begun here and more"),
+        (r'"Opens C:\temp\new"', r"Opens C:\temp\new"),
         ("Bell\x07 inside", "Bell  inside"),
     ],
 )
@@ -223,8 +232,21 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         BOMB,
         "s: &s " + "x" * 30_000 + "\nl: [" + "*s, " * 5000 + "]\n",
         "x: " + "y" * 70_000 + "\n",
+        's: &s "' + "é" * 9000 + '"\n' + "".join(f"k{n}: *s\n" for n in range(3000)),
+        "s: &s " + "é" * 9000 + "\nl: [" + "{*s : 1}, " * 3000 + "]\n",
     ],
-    ids=["brackets", "closed", "dashes", "cycle", "recovered", "bomb", "text-bomb", "size"],
+    ids=[
+        "brackets",
+        "closed",
+        "dashes",
+        "cycle",
+        "recovered",
+        "bomb",
+        "text-bomb",
+        "size",
+        "top",
+        "keys",
+    ],
 )
 def test_frontmatter_past_a_limit_is_refused(load, extra):
     registry = load(skill_md("demo", extra=extra))
@@ -251,3 +273,27 @@ def test_a_rule_in_the_body_does_not_close_the_frontmatter(load):
 )
 def test_what_fuzzing_found_reads_the_same_with_either_parser(load, lines, value):
     assert load(with_header(f"description: D.\n{lines}"))["demo"].frontmatter["x"] == value
+
+
+@pytest.mark.parametrize(
+    ("lines", "field", "meant"),
+    [
+        ("  disable-model-invocation: true", "disable_model_invocation", True),
+        ("Disable-Model-Invocation: true", "disable_model_invocation", True),
+        ("allowed-tools:\n  - Read\n - Write", "allowed_tools", ("Read", "Write")),
+        ("allowed-tools: Bash(grep #x *) Read", "allowed_tools", ("Bash(grep #x *)", "Read")),
+        ("metadata:\n    a: 1\n  b: 2", "metadata", {"a": "1", "b": "2"}),
+        ("metadata:\n  a: 1\n  a: 2", "metadata", {"a": "2"}),
+        ('tags: "a", "b"', "tags", ("a", "b")),
+        ("author: @bob  # a handle", "authors", ("@bob",)),
+        ("Use when: asked", "description", "D."),
+        ("\n# Title\n\nUsage: run it", "description", "D."),
+    ],
+)
+def test_a_fault_beside_the_description_is_read_past_and_never_in_silence(
+    load, lines, field, meant
+):
+    registry = load(with_header(f"description: D.\n{lines}"))
+    assert getattr(registry["demo"], field) == meant
+    assert registry["demo"].description == "D."
+    assert registry.problems

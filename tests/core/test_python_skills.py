@@ -4,6 +4,7 @@ import asyncio
 import datetime
 import json
 import re
+import threading
 from typing import Literal
 
 import pydantic
@@ -146,3 +147,20 @@ def test_the_developers_mistakes_raise_where_they_are_made(skill):
         skill.script(lambda *words: words)
     with pytest.raises(SkillError, match="already has"):
         skill.resource("a.md")(lambda: "")
+
+
+def test_a_call_cancelled_while_awaiting_approval_never_starts(skill):
+    paid, asked, may_answer = [], threading.Event(), threading.Event()
+    skill.script("pay")(lambda: paid.append(True))
+    session, _ = start(skill, approve=lambda request: asked.set() or may_answer.wait())
+
+    async def main():
+        call = asyncio.create_task(session.acall(*run("pay")))
+        await asyncio.to_thread(asked.wait)
+        call.cancel()
+        await asyncio.wait([call])
+        may_answer.set()
+        await asyncio.sleep(0.2)
+
+    asyncio.run(main())
+    assert paid == []

@@ -93,7 +93,7 @@ def test_a_mistake_gets_a_short_error_that_helps(library, tool, arguments, help)
             ["--n", "2", "-v", "--in", "a", "b"],
         ),
         ('{"n": "x"}', ["--n", "x"]),
-        (["${SKILL_DIR}/notes.md"], ["@/demo/notes.md"]),
+        (["${SKILL_DIR}/notes.md", "{baseDir}"], ["@/demo/notes.md", "@/demo"]),
         (None, []),
     ],
 )
@@ -269,3 +269,9 @@ def test_a_sandboxed_script_cannot_edit_a_trusted_skill_in_its_working_folder(li
     kit.session().call(RUN, {"skill_name": "x", "script_name": "go.sh"})
     assert (project / "own.txt").read_text() == "made\n"
     assert (library / "demo/notes.md").read_text() == "Notes."
+
+
+def test_a_placeholder_is_told_from_text_that_looks_like_one(tmp_path):
+    write_skill(tmp_path, "demo", body="$ARGUMENTS的 $ARGUMENTS_2 ${baseDir}/a {{baseDir}}")
+    text = Toolkit(tmp_path).session().activate("demo", "茶").text
+    assert "茶的 $ARGUMENTS_2 ${baseDir}/a {{baseDir}}" in text

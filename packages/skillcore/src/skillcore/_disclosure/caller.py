@@ -1,6 +1,6 @@
 """One body of logic for sync and async callers.
 
-A call's body is ordinary blocking code. `acall` runs it on a thread of its own, and the body
+A call's body is ordinary blocking code. `acall` runs it on another thread, and the body
 reaches back through its `Caller` for the two things that differ: awaiting, and cancellation.
 """
 
@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import contextvars
 import inspect
+import os
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -59,15 +61,10 @@ async def call_async(body: Callable[[Caller], T]) -> T:
 
 
 def _on_thread(work: Callable[[], T]) -> Future[T]:
-    # Not the loop's own pool, which a handful of slow scripts would fill.
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
+    return _threads(os.getpid()).submit(contextvars.copy_context().run, work)
 
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=[run], name="skillcore").start()
-    return future
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A few slow scripts would fill the loop's own pool. A forked child needs a new one."""
+    return ThreadPoolExecutor(max_workers=10_000, thread_name_prefix="skillcore")

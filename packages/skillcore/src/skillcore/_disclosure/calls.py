@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._execution.values import Output, ScriptRequest
-from .._skill.errors import SkillError
+from .._skill.errors import SkillError, SourceError, StaleSourceError
 from .._skill.function import BadArgumentsError, Function
 from .._skill.model import Part, Skill
 from . import wording
@@ -22,7 +22,8 @@ from .resources import show_file
 from .results import RefusedError, ToolResult
 from .workdir import PrivateFolder
 
-_PLACEHOLDER = re.compile(rf"\$ARGUMENTS(?![\w\[])|{SKILL_DIR.pattern}")
+_ARGUMENTS = re.compile(r"\$ARGUMENTS(?![A-Za-z0-9_\[])")
+_PLACEHOLDER = re.compile(f"({_ARGUMENTS.pattern})|{SKILL_DIR.pattern}")
 
 
 class Call(NamedTuple):
@@ -36,19 +37,22 @@ class Call(NamedTuple):
         """All that the model is given when a skill is loaded."""
         function = skill.functions.instructions
         body = self._result(function).decode() if function else skill.read_instructions()
-        used = False
-
-        def fill(placeholder: re.Match[str]) -> str:
-            nonlocal used
-            if placeholder[0] != "$ARGUMENTS":
-                return skill.local_path()
-            used = True
-            return arguments
-
+        notes = []
+        folder = None
         # Searching for the literal parts first is many times quicker than the pattern alone.
-        if "$ARGUMENTS" in body or "SKILL_DIR}" in body or "{baseDir}" in body:
-            body = _PLACEHOLDER.sub(fill, body)
-        notes = [wording.arguments_note(arguments)] if arguments and not used else []
+        if ("SKILL_DIR}" in body or "{baseDir}" in body) and SKILL_DIR.search(body):
+            try:
+                folder = skill.local_path()
+            except StaleSourceError:
+                raise
+            except SourceError:  # the instructions are still worth having
+                notes.append(wording.FILES_UNREACHABLE)
+        if arguments and not _ARGUMENTS.search(body):
+            notes.append(wording.arguments_note(arguments))
+        if folder or "$ARGUMENTS" in body:
+            body = _PLACEHOLDER.sub(
+                lambda found: arguments if found[1] else folder or found[0], body
+            )
         return wording.loaded(skill.name, body, notes + self._bundle_notes(skill))
 
     def read(self, skill: Skill, file: str, offset: int) -> ToolResult:
@@ -131,6 +135,8 @@ class Call(NamedTuple):
         return notes
 
     def _result(self, function: Function, arguments: str = "{}") -> bytes:
+        if self.caller.cancelled and self.caller.cancelled.is_set():
+            raise SkillError("The call was cancelled.")
         returned = function.call(arguments, self.context)
         return function.encode(self.caller.result_of(returned, self.settings.timeout))
 
@@ -141,8 +147,8 @@ def _shallow_first(paths: Iterable[str]) -> list[str]:
 
 
 def _in_skill_folder(word: str, folder: Callable[[], str]) -> str:
-    prefix = "${SKILL_DIR}/"
-    return f"{folder()}/{word.removeprefix(prefix)}" if word.startswith(prefix) else word
+    first, slash, rest = word.partition("/")
+    return folder() + slash + rest if SKILL_DIR.fullmatch(first) else word
 
 
 def _head_and_tail(data: bytes, limit: int) -> Output:

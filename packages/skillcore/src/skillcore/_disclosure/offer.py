@@ -40,6 +40,8 @@ class Settings(NamedTuple):
     approve: Approve
     ranker: Ranker | None
     runner: Callable[[], Runner]
+    # The identities of the sources that the Toolkit was made with.
+    sources: tuple[str, ...]
 
     def refusal(self, trusted: bool) -> str | None:
         """Why such a skill's scripts cannot run here, if they cannot."""
@@ -67,18 +69,14 @@ class Offer:
         self.tools = tuple(self.definitions[name] for name in names if offered[name])
 
     @cached_property
-    def by_folder(self) -> dict[str, Skill]:
-        return {skill.path: skill for skill in self.registry.values()}
-
-    @cached_property
-    def roots(self) -> list[str]:
-        return sorted({skill.root for skill in self.registry.values()})
+    def by_origin(self) -> dict[str, Skill]:
+        return {skill.home.origin: skill for skill in self.registry.values()}
 
     def folders_to_protect(self, workdir: str) -> Iterator[str]:
         """The folders of all skills, as few as will do, that a sandbox must not write to."""
-        yield from self.roots
-        libraries = tuple(f"{root}/" for root in self.roots if root.startswith(f"{workdir}/"))
         skills = self.registry.values()
+        yield from (roots := {skill.root for skill in skills})
+        libraries = tuple(f"{root}/" for root in roots if root.startswith(f"{workdir}/"))
         yield from (skill.path for skill in skills if not skill.path.startswith(libraries))
 
     def _can_read_something(self) -> bool:

@@ -14,7 +14,7 @@ from . import wording
 from .offer import Offer
 from .results import RefusedError
 
-SKILL_DIR = re.compile(r"\$\{(?:CLAUDE_)?SKILL_DIR\}|\{baseDir\}")
+SKILL_DIR = re.compile(r"\$\{(?:CLAUDE_)?SKILL_DIR\}|(?<![${])\{baseDir\}")
 _LONGEST_PATH = 4096
 
 
@@ -79,13 +79,14 @@ def _other_skills(skill: Skill, path: str, offer: Offer) -> list[tuple[Skill, st
     """The skills that `path` may lead into, innermost first, each with the rest of the path."""
     steps = path.split("/")
     ups = steps.count("..")  # normalised, so they are all at the start
-    folder = skill.path.split("/")
+    folder = skill.home.origin.split("/")
     start, steps = folder[: max(0, len(folder) - ups)], steps[ups:]
     places = [
-        (offer.by_folder.get("/".join(start + steps[:depth])), steps[depth:])
+        (offer.by_origin.get("/".join(start + steps[:depth])), steps[depth:])
         for depth in reversed(range(len(steps)))
     ]
-    if ups == 1 and steps:  # the sibling may have been linked in, or come from another source
+    # The sibling may have been linked in, or come from another source.
+    if ups == 1 and steps and not any(other for other, _ in places[:-1]):
         places.append((offer.registry.get(steps[0]), steps[1:]))
     return [(other, "/".join(rest)) for other, rest in places if other]
 

@@ -207,7 +207,7 @@ class Session:
     def _private_folder(self) -> PrivateFolder:
         if self._folder is None:  # a key's id takes a file to work out, and is seldom needed
             # Two tenants may use the same key.
-            self._folder = PrivateFolder(id_for_key(self._key or "", *self._offer.roots))
+            self._folder = PrivateFolder(id_for_key(self._key or "", *self._settings.sources))
         return self._folder
 
     def _serving(self, caller: Caller) -> Call:
@@ -286,8 +286,8 @@ class Session:
         skill = self._offer.registry.get(name) or self._open_skill(name)
         if not skill.user_invocable:
             raise RefusedError(wording.not_user_invocable(skill.name))
-        text = call.instructions(skill, arguments)
-        self._loaded[skill.name] = arguments
+        text = call.instructions(skill, arguments or "")
+        self._loaded[skill.name] = arguments or ""
         return ToolResult(text)
 
     def _out_of_view(self) -> list[str]:

@@ -72,9 +72,13 @@ class Toolkit:
     ) -> None:
         if catalog_budget is not None and catalog_budget < MINIMUM_BUDGET:
             raise SkillError(f"catalog_budget must be at least {MINIMUM_BUDGET}, or None.")
-        if timeout <= 0 or output_limit <= 0:
-            raise SkillError("timeout and output_limit must be above 0.")
+        if not all(
+            isinstance(limit, int | float) and limit > 0 for limit in (timeout, output_limit)
+        ):
+            raise SkillError("timeout and output_limit must be numbers above 0.")
         registry = Registry.load(skills)
+        if packages:
+            registry.select(packages)  # a name that it lacks raises
 
         @cache
         def runner() -> Runner:
@@ -107,6 +111,7 @@ class Toolkit:
             approve=approve,
             ranker=ranker,
             runner=runner,
+            sources=tuple(sorted({skill.home.storage.identity for skill in registry.values()})),
         )
         self._refresher = Refresher(Offer(registry, settings), refresh_interval)
         self._offer: Callable[[], Offer] = self._refresher.current
@@ -180,7 +185,7 @@ class Toolkit:
             history: The tool calls that the model can still see.
             context: The framework's run context, for Python-defined skills, `workdir` and `env`.
             key: A stable name for the conversation. It finds the working folder where there is
-                neither state nor history.
+                neither state nor history. Tenants that share their sources must not share keys.
             gate: False where nothing shows what is loaded, so that nothing is refused for it.
             scripts: False to turn scripts off for this conversation alone.
         """

@@ -153,6 +153,7 @@ def functions_note(functions: Mapping[str, Function], tools: ToolNames) -> str:
     return "\n".join(lines)
 
 
+FILES_UNREACHABLE = "This skill's files cannot be fetched just now."
 SCRIPTS_UNAVAILABLE = "This skill's scripts cannot be run here."
 
 

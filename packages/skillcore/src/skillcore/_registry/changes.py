@@ -30,10 +30,11 @@ def compare(old: Mapping[str, Skill], new: Mapping[str, Skill]) -> Changes:
 
 
 def _differs(old: Skill, new: Skill) -> bool:
-    if old.home.stamp != new.home.stamp or old.trusted != new.trusted:
+    was, now = old.home, new.home
+    if was.stamp != now.stamp or was.folder != now.folder or old.trusted != new.trusted:
         return True
     # A local skill's other files are read live, so there is no older version to compare with.
-    if old.home.storage is new.home.storage or isinstance(new.home.storage, Folder):
+    if was.storage is now.storage or isinstance(now.storage, Folder):
         return False
     try:
         return _stamps(old) != _stamps(new)

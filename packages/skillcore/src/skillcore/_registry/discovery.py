@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from .._skill import bundle
 from .._skill.errors import Problem, UnreadableSkillError
@@ -33,7 +33,7 @@ class Discovery:
         homes = list(walk.homes.values())
         for start in range(0, len(homes), _BATCH):
             heads = self._read(homes[start : start + _BATCH], earlier)
-            self._parse(heads, walk.untrusted)
+            self._parse(heads, walk)
         faults = (problem for problems in self._faults.values() for problem in problems)
         self.problems = [*storage.problems, *walk.problems, *faults]
 
@@ -56,21 +56,25 @@ class Discovery:
                 self._skip(home, f"{home.file_name} cannot be read: {error.strerror}.")
         return heads
 
-    def _parse(self, heads: Iterable[_Head], untrusted: Container[str]) -> None:
+    def _parse(self, heads: Iterable[_Head], walk: Walk) -> None:
         for home, head in heads:
+            folder = home.folder
             faults: list[Problem] = []
             if isinstance(head, Skill):
                 name, description, fields = head.name, head.description, head._frontmatter
             else:
                 try:
-                    name, description, fields = parse_header(*head, home.file, faults)
+                    name, description, fields = parse_header(
+                        *head, home.file, faults, walk.links.get(folder)
+                    )
                 except UnreadableSkillError as error:
                     self._skip(home, str(error), error.line)
                     continue
                 if home.file_name != bundle.SKILL_FILE:
                     faults.append(Problem(home.file, bundle.MISSPELT))
-            folder = home.folder
-            self.skills[folder] = Skill(name, description, fields, folder not in untrusted, home)
+            self.skills[folder] = Skill(
+                name, description, fields, folder not in walk.untrusted, home
+            )
             if faults:
                 self._faults[folder] = faults
 

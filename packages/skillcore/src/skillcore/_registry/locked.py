@@ -148,6 +148,10 @@ class _LockedCopy(Copy):
     def __init__(self, entry: LockedSkill) -> None:
         super().__init__(entry.digest, entry._folder_name())
         self.entry = entry
+        self.identity = f"{entry.source}/{entry.path}".rstrip("/")
+
+    def origin(self, folder: str) -> str:
+        return f"{self.identity}/{self.entry.folder}".rstrip("/")
 
 
 def fetch_all(

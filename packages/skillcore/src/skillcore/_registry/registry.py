@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
+from .._skill.bundle import SKILL_FILE
 from .._skill.errors import Problem, SkillError, UnknownSkillError, close_matches
 from .._skill.model import Skill
-from .._skill.storage import Source
+from .._skill.storage import ORIGIN_MARKER, Source
 from .._sources.folder import FolderSource
 from .changes import Changes, compare
 from .discovery import Discovery, nothing_found
@@ -85,11 +86,18 @@ class Registry(Mapping[str, Skill]):
         return scan({})
 
     @classmethod
-    def from_lock(cls, path: str | os.PathLike[str] = "skills.lock", *sources: Source) -> Registry:
+    def from_lock(
+        cls, path: str | os.PathLike[str] = "skills.lock", *sources: SourceLike
+    ) -> Registry:
         """Load exactly the bytes that a lock file names. `sources` lend their credentials."""
         from .lock import load_locked
 
-        return cls(*load_locked(path, sources))
+        path, lent = os.path.abspath(os.path.expanduser(path)), list(_lenders(sources))
+
+        def read() -> Registry:
+            return cls(*load_locked(path, lent), remake=read)
+
+        return read()
 
     def lock(self, path: str | os.PathLike[str] = "skills.lock") -> None:
         """Fetch every file, and record each skill's source, revision and digest."""
@@ -247,6 +255,20 @@ def _registry_of(source: SourceLike) -> Registry:
     )
 
 
+def _lenders(sources: Iterable[SourceLike]) -> Iterator[Source]:
+    for source in sources:
+        if isinstance(source, str | os.PathLike):
+            yield source_at(os.fspath(source))
+        elif isinstance(source, list | tuple):
+            yield from _lenders(source)
+        elif hasattr(source, "open"):
+            yield source  # type: ignore[misc]
+        else:
+            raise SkillError(
+                f"A {type(source).__name__} has no credentials to lend. Give a source."
+            )
+
+
 def source_at(location: str) -> Source:
     if os.path.isdir(location) or not (":" in location or os.path.isfile(location)):
         return FolderSource(location)
@@ -282,7 +304,7 @@ def _first_of_each_name(skills: Iterable[Skill], problems: list[Problem]) -> dic
     named: dict[str, Skill] = {}
     for skill in skills:
         first = named.setdefault(skill.name, skill)
-        if first is not skill and _real_file(first) != _real_file(skill):
+        if first is not skill and not _are_the_same(first, skill):
             message = (
                 f"The duplicate name {skill.name!r}: {skill.home.file} is shadowed by "
                 f"{first.home.file}. Rename or remove one of them."
@@ -291,8 +313,16 @@ def _first_of_each_name(skills: Iterable[Skill], problems: list[Problem]) -> dic
     return {name: named[name] for name in sorted(named)}
 
 
-def _real_file(skill: Skill) -> str:
-    return skill.home.storage.resolve(skill.home.file)
+def _are_the_same(one: Skill, other: Skill) -> bool:
+    """Whether these are one file, or unedited copies of one install for different agents."""
+    homes = one.home, other.home
+    if len({home.storage.resolve(home.file) for home in homes}) == 1:
+        return True
+    try:
+        markers = {home.read(f"{home.folder}/{ORIGIN_MARKER}", 0, 4096) for home in homes}
+        return len(markers) == 1 and one.read(SKILL_FILE) == other.read(SKILL_FILE)
+    except SkillError:
+        return False
 
 
 def _named(skill: Skill, name: str) -> Skill:

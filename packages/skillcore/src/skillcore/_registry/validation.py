@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import os
+from typing import cast
 
 from .._skill.bundle import SKILL_FILE_SPELLINGS
 from .._skill.errors import Problem
-from .._skill.model import Skill
 from .._skill.storage import Source
 from .._skill.validation import Report, check_skill, unreadable
 from .discovery import Discovery, nothing_found
-from .registry import source_at
+from .registry import Registry, SourceLike, source_at
 
 
-def validate(target: str | os.PathLike[str] | Source | Skill) -> list[Report]:
-    """Check a skill, or each SKILL.md in a folder or source, against the specification."""
-    if isinstance(target, Skill):
-        return [check_skill(target.home.storage, target.home.file)]
-    source = source_at(os.fspath(target)) if isinstance(target, str | os.PathLike) else target
-    found = Discovery(source.open())
+def validate(target: SourceLike) -> list[Report]:
+    """Check skills against the specification. In a folder or source, that is every SKILL.md."""
+    if isinstance(target, list | tuple):
+        return [report for item in target for report in validate(item)]
+    if isinstance(target, str | os.PathLike):
+        target = source_at(os.fspath(target))
+    if not hasattr(target, "open"):
+        homes = (skill.home for skill in Registry.load(target).values())
+        return [check_skill(home.storage, home.file) for home in homes]
+    found = Discovery(cast(Source, target).open())
     storage = found.storage
 
     def explain(error: Problem) -> Report:

@@ -9,6 +9,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from .._skill import bundle, limits
 from .._skill.errors import Problem
@@ -24,9 +25,9 @@ class Walk:
     def __init__(self, storage: Storage) -> None:
         self.homes: dict[str, Home] = {}  # by folder
         self.untrusted: set[str] = set()  # likewise
+        self.links: dict[str, str] = {}  # the name of the link to each folder reached by one
         self.problems: list[Problem] = []
         self._storage = storage
-        self._linked: set[str] = set()
         self._folders_left = limits.FOLDERS_WITHOUT_SKILLS
         # The folders to search next: each one's real path, its trust, and the skill that it is in.
         self._next: list[tuple[str, bool, Home | None]] = [(storage.root, storage.trusted, None)]
@@ -60,7 +61,11 @@ class Walk:
         if ORIGIN_MARKER in entries:
             trusted = False
 
-        if file_name := bundle.find_skill_file(entries):
+        if owner:
+            file_name = bundle.find_nested_skill_file(self._storage, folder, entries)
+        else:
+            file_name = bundle.find_skill_file(entries)
+        if file_name:
             if folder in self.homes:
                 return  # reached before, through a link
             owner = Home(self._storage, folder, file_name)
@@ -90,7 +95,9 @@ class Walk:
                     owner.may_have_scripts = True
             if name not in _NOT_SEARCHED_IN_A_SKILL:
                 entry = entries[name]
-                if not entry.is_symlink() and entry.is_dir():
+                if entry.is_symlink():
+                    self._report_linked_skill(f"{folder}/{name}", owner)
+                elif entry.is_dir():
                     inside = None if name == bundle.LIBRARY else owner
                     self._next.append((f"{folder}/{name}", trusted, inside))
 
@@ -111,18 +118,25 @@ class Walk:
                 storage.stat(link)
                 return
             # A link to an ancestor would take in all of its children, so it must be to a skill.
-            is_ancestor = link.startswith(f"{target.rstrip('/')}/")
-            if is_ancestor and not bundle.find_skill_file(
-                [e.name for e in storage.entries(target)]
-            ):
+            if link.startswith(f"{target.rstrip('/')}/") and not self._is_skill(target):
                 return
         except OSError as error:
             message = f"The link cannot be followed: {error.strerror}. Mend or remove it."
             self.problems.append(Problem(link, message))
             return
-        if target not in self._linked:
-            self._linked.add(target)
+        if target not in self.links:
+            self.links[target] = entry.name
             self._next.append((target, trusted and not is_installed(target), None))
+
+    def _report_linked_skill(self, link: str, owner: Home) -> None:
+        target = self._storage.resolve(link)
+        with suppress(OSError):
+            if not f"{target}/".startswith(f"{owner.folder}/") and self._is_skill(target):
+                message = "A link out of a skill is not followed. Put it beside that skill instead."
+                self.problems.append(Problem(link, message))
+
+    def _is_skill(self, folder: str) -> bool:
+        return bool(bundle.find_skill_file({e.name for e in self._storage.entries(folder)}))
 
     def _report(self, path: str, message: str) -> None:
         self.problems.append(Problem(path, message, "error"))

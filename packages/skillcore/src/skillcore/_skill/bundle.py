@@ -6,6 +6,7 @@ the folders of skills nested in it. A link counts only if it leads to another bu
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Collection
 
 from . import limits
@@ -52,6 +53,17 @@ def find_skill_file(names: Collection[str]) -> str | None:
     return None
 
 
+def find_nested_skill_file(storage: Storage, folder: str, names: Collection[str]) -> str | None:
+    """Inside a skill, `docs/skill.md` is a page of its docs, unless it begins as a skill does."""
+    name = find_skill_file(names)
+    if name is None or name == SKILL_FILE:
+        return name
+    try:
+        return name if b"---" in storage.read(f"{folder}/{name}", 0, 8) else None
+    except OSError:
+        return None
+
+
 def too_many_files() -> UnreadableSkillError:
     return UnreadableSkillError(
         f"The skill has more than {limits.FILES_PER_SKILL:,} files, which is the limit. "
@@ -65,13 +77,19 @@ def list_files(storage: Storage, folder: str, skill_file: str) -> tuple[str, ...
     entries_seen = 0
     pending = [("", False)]
     for prefix, is_material in pending:
+        here = f"{folder}/{prefix}"[:-1]
+        if prefix.count("/") > limits.FOLDER_DEPTH:
+            raise UnreadableSkillError(
+                f"The skill's folders nest past the depth limit of {limits.FOLDER_DEPTH}. "
+                "Flatten them."
+            )
         try:
-            entries = {entry.name: entry for entry in storage.entries(f"{folder}/{prefix}"[:-1])}
+            entries = {entry.name: entry for entry in storage.entries(here)}
         except OSError:
             continue  # what cannot be listed cannot be served either
         if prefix and not VIRTUAL_ENVIRONMENT_MARKS.isdisjoint(entries):
             continue
-        if prefix and not is_material and find_skill_file(entries):
+        if prefix and not is_material and find_nested_skill_file(storage, here, entries):
             continue
         entries_seen += len(entries)
         if entries_seen > limits.FILES_PER_SKILL:
@@ -83,7 +101,7 @@ def list_files(storage: Storage, folder: str, skill_file: str) -> tuple[str, ...
                 links.append(prefix + name)
             elif entry.is_file():
                 files.append(prefix + name)
-            elif entry.is_dir() and prefix.count("/") < limits.FOLDER_DEPTH:
+            elif entry.is_dir():
                 begins_material = name in MATERIAL and not f"/{prefix}".endswith(f"/{LIBRARY}/")
                 pending.append((f"{prefix}{name}/", is_material or begins_material))
     if links:
@@ -93,8 +111,6 @@ def list_files(storage: Storage, folder: str, skill_file: str) -> tuple[str, ...
 
 def _through_links(storage: Storage, folder: str, links: list[str], files: list[str]) -> list[str]:
     """The other names that links give to bundled files."""
-    from bisect import bisect_left
-
     real = sorted(f"{folder}/{path}" for path in files)
     aliases: list[str] = []
     for link in links:
@@ -108,6 +124,14 @@ def _through_links(storage: Storage, folder: str, links: list[str], files: list[
         if len(aliases) > limits.FILES_PER_SKILL:
             raise too_many_files()
     return aliases
+
+
+def is_likely_script(path: str) -> bool:
+    """A guess from its name alone, for a file that may have a shebang but is costly to open."""
+    name = path.rpartition("/")[2]
+    if "." in name:
+        return name.endswith(_OTHER_CODE_SUFFIXES)
+    return path.partition("/")[0] in (*SCRIPT_FOLDERS, "tools")
 
 
 def may_have_shebang(path: str) -> bool:

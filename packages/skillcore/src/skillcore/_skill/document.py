@@ -67,4 +67,5 @@ def body_start(text: str) -> int:
 def body_of(data: bytes) -> str:
     text = decode(data)
     body = re.sub(r"\A\s*\n", "", text[body_start(text) :]).rstrip()
-    return body.removesuffix("```").rstrip() if text.startswith("```") else body
+    fence = re.match(r"\s*(`{3,})", text)  # the whole file may have been pasted in one
+    return body.removesuffix(fence[1]).rstrip() if fence else body

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import document, frontmatter, limits
 from .errors import Problem, UnreadableSkillError
+from .nodes import Warnings
 from .storage import Storage
 
 NOT_AT_START = "The frontmatter is not at the start of the file. Move its `---` to line 1."
@@ -22,14 +23,15 @@ def read_header(
 
 
 def parse_header(
-    block: str, first_line: int, file: str, problems: list[Problem]
+    block: str, first_line: int, file: str, problems: list[Problem], link: str | None = None
 ) -> tuple[str, str, dict[str, Any]]:
-    """A skill's name, description and frontmatter. Its faults are added to `problems`."""
-    warnings: frontmatter.Warnings = []
+    """A skill's name, description and frontmatter. Its faults are added to `problems`.
+
+    `link` is the name of the link by which its folder was reached. It may go by either name.
+    """
+    warnings: Warnings = []
     fields = frontmatter.parse(block, warnings)
     name, description = fields.get("name"), fields.get("description")
-    if not (name and description):
-        name, description = _in_any_case(fields, block, warnings)
 
     if not (description := text_of(description)):
         raise UnreadableSkillError(NO_DESCRIPTION, first_line + key_line(block, "description"))
@@ -38,6 +40,8 @@ def parse_header(
         warnings.append((key_line(block, "description"), fault))
 
     folder_name = file.rsplit("/", 2)[-2]
+    if link and name != folder_name:
+        folder_name = link
     if name != folder_name or not _is_plain(name):
         written, folder_name = typeable(str(name or "")), typeable(folder_name)
         warnings += [
@@ -119,15 +123,3 @@ def too_long(key: str, text: str, limit: int) -> str:
 
 def _is_plain(name: str) -> bool:
     return len(name) <= limits.SPEC_NAME_CHARACTERS and bool(_PLAIN_NAME.fullmatch(name))
-
-
-def _in_any_case(
-    fields: dict[str, Any], block: str, warnings: frontmatter.Warnings
-) -> tuple[Any, Any]:
-    """The name and description, where their keys may have been typed with capitals."""
-    found = {key: fields.get(key) for key in ("name", "description")}
-    for key, value in fields.items():
-        if key.lower() in found and not found[key.lower()] and value:
-            found[key.lower()] = value
-            warnings.append((key_line(block, key), f"Write the key `{key}` in lower case."))
-    return found["name"], found["description"]

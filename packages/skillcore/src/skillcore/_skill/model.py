@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from bisect import bisect_left
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -41,10 +42,15 @@ class Home:
     may_have_scripts: bool = False
     instructions: str | None = None
     files: tuple[str, ...] | None = None
+    scripts: tuple[str, ...] | None = None
 
     @property
     def file(self) -> str:
         return f"{self.folder}/{self.file_name}"
+
+    @property
+    def origin(self) -> str:
+        return self.storage.origin(self.folder)
 
     def read(self, path: str, start: int, length: int) -> Part:
         """Part of one version of a file, even if someone is saving another just now."""
@@ -63,8 +69,10 @@ class Home:
         raise SkillError(f"{path.rpartition('/')[2]!r} cannot be read: {cause}.")
 
     def list_files(self) -> tuple[str, ...]:
-        self.files = bundle.list_files(self.storage, self.folder, self.file_name)
-        return self.files
+        files = bundle.list_files(self.storage, self.folder, self.file_name)
+        if files != self.files:
+            self.files, self.scripts = files, None
+        return files
 
 
 class Functions(NamedTuple):
@@ -124,7 +132,9 @@ class Skill:
     @property
     def scripts(self) -> tuple[str, ...]:
         """The bundled files that can be run."""
-        return tuple(filter(self._is_script, self.files))
+        if (scripts := self.home.scripts) is None:
+            scripts = self.home.scripts = tuple(filter(self._is_script, self.files))
+        return scripts
 
     def read_instructions(self) -> str:
         """The body of SKILL.md as it is now. Nothing is kept."""
@@ -157,25 +167,29 @@ class Skill:
 
     def bundles(self, file: str) -> bool:
         """Whether `file` is one of `files`, or has joined them since they were listed."""
-        return file in self.files or file in self.home.list_files()
+        return _is_among(file, self.files) or _is_among(file, self.home.list_files())
 
     def _stored_path(self, file: str) -> str:
         home = self.home
         if file in (bundle.SKILL_FILE, home.file_name):
             return home.file
         if self.bundles(file):
-            path = f"{home.folder}/{file}"
             # The listing may be old, so a link is judged by where it leads now.
-            target = home.storage.resolve(path)
-            if target == path or file in home.list_files():
+            target = home.storage.resolve(f"{home.folder}/{file}")
+            inner = target.removeprefix(f"{home.folder}/")
+            if inner != target and (inner in (file, home.file_name) or self.bundles(inner)):
                 return target
         raise SkillError(f"The skill {self.name!r} bundles no file {file!r}. See its `files`.")
 
     def _is_script(self, file: str) -> bool:
         if file.endswith(bundle.SCRIPT_SUFFIXES):
             return not file.endswith("__init__.py")
+        if not bundle.may_have_shebang(file):
+            return False
+        if self.home.storage.lazy:
+            return bundle.is_likely_script(file)
         try:
-            return bundle.may_have_shebang(file) and self.read(file, 0, 2) == b"#!"
+            return self.read(file, 0, 2) == b"#!"
         except SkillError:
             return False
 
@@ -254,6 +268,11 @@ class Skill:
         return next((place[key] for place in places for key in keys if place.get(key)), None)
 
 
+def _is_among(file: str, files: tuple[str, ...]) -> bool:
+    at = bisect_left(files, file)
+    return files[at : at + 1] == (file,)
+
+
 def _means_no(value: object) -> bool:
     return str(value).strip().lower() in ("false", "no", "off", "0", "null", "~")
 
@@ -263,12 +282,14 @@ def _text(value: object) -> str | None:
         value = value.get("name") or value.get("url") or [f"{k}: {v}" for k, v in value.items()]
     if isinstance(value, list):
         value = ", ".join(_items(value))
-    return str(value).strip() or None if value is not None else None
+    return None if value in (None, "null", "~") else str(value).strip() or None
 
 
 def _items(value: object) -> tuple[str, ...]:
     """A YAML list, or text with commas between its items."""
-    items = value if isinstance(value, list) else (_text(value) or "").strip("[]").split(",")
+    items = value
+    if not isinstance(items, list):
+        items = [item.strip("\"' []") for item in (_text(value) or "").split(",")]
     return tuple(filter(None, map(_text, items)))
 
 

@@ -11,36 +11,35 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
+from yaml import YAMLError
 
-from . import limits
+from . import keys, limits
 from .document import not_closed
-from .errors import UnreadableSkillError
-from .frontmatter import TEXT_KEYS, Warnings, duplicate_key, parse_strictly
+from .frontmatter import parse_strictly
+from .nodes import Warnings, duplicate_key, too_deep
 
-# A word and a colon; the space after it may be missing, or the colon typed full-width.
-_KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1 *(?::(?!//)|\N{FULLWIDTH COLON})(.*)""")
+# A word, or a few in lower case, and a colon: perhaps full-width, perhaps with no space after it.
+_KEY = re.compile(
+    r"""(["']?)([\w$][\w.-]*|[a-z]+(?: [a-z]+){1,2})\1 *(?::(?!//|\\)|\N{FULLWIDTH COLON})(.*)"""
+)
 _ITEM = re.compile(r"()()-(?: |$)(.*)")
 _BLOCK_STYLE = re.compile(r"[|>][+\-\d]* *(?:#.*)?")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ODD_SPACE = "\t\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 _INDENT = re.compile(f"(?m)^[ {_ODD_SPACE}]+")
-_KEY_UNDER_NAME = re.compile(r"(?m)^name: .+\n( +)(?=[\w-]+: )")
 _SPACE_AFTER_KEY = re.compile(f"(?m)^( *(?:[\\w.-]+:|-))[{_ODD_SPACE}]+")
-
-
 # A heading with prose under it: the body has begun, and the `---` that was found is a rule in it.
-_BODY = re.compile(r"\n\n#+ .*\n+(?![\w.-]+:)[^\s#]")
+_BODY = re.compile(r"\n\n#+ .*\n+(?![\w .-]+:)[^\W\d_]")
 
 
 def recover(block: str, warnings: Warnings) -> dict[str, Any]:
     if _BODY.search(block):
         raise not_closed()
-    tidy = _tidy(block, warnings)
+    lines = list(_realigned(_tidy(block, warnings).split("\n"), warnings))
     try:
-        return parse_strictly(tidy, warnings)
-    except yaml.YAMLError:
-        return _mapping(tidy.splitlines(), 0, warnings, depth=0)
+        return parse_strictly("\n".join(lines), warnings)
+    except YAMLError:
+        return _mapping([line for line in lines if line != "..."], 0, warnings, depth=0)
 
 
 def _tidy(block: str, warnings: Warnings) -> str:
@@ -53,16 +52,30 @@ def _tidy(block: str, warnings: Warnings) -> str:
     if indented != block:
         line = [*map(str.__eq__, block.split("\n"), indented.split("\n"))].index(False)
         warnings.append((line, "A line is indented with a tab or a special space. Use spaces."))
-    if stray := _KEY_UNDER_NAME.search(indented):
-        warnings.append((indented.count("\n", 0, stray.end()), "This key is indented. Align it."))
-        indented = indented[: stray.start(1)] + indented[stray.end() :]
-    spaced = _SPACE_AFTER_KEY.sub(r"\1 ", indented)
-    return textwrap.dedent(spaced)
+    return textwrap.dedent(_SPACE_AFTER_KEY.sub(r"\1 ", indented))
+
+
+def _realigned(lines: list[str], warnings: Warnings) -> Iterator[str]:
+    """Move left each well-known key that is indented under a key with a plain value."""
+    under_a_value = False
+    for number, line in enumerate(lines):
+        found = _KEY.match(line.lstrip(" "))
+        if found and line[0] == " " and under_a_value and keys.is_well_known(found[2]):
+            warnings.append(
+                (number, f"The key `{found[2]}` is indented. Align it with the others.")
+            )
+            line = line.lstrip(" ")
+        if found and line[0] != " ":
+            under_a_value = found[3].strip()[:1] not in ("", *"#&!|>[{\"'")
+        yield line
 
 
 def _mapping(lines: list[str], first: int, warnings: Warnings, depth: int) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for offset, key, value, rest in _sections(lines, _KEY):
+        if not depth and key != key.lower() and keys.is_well_known(key.lower()):
+            warnings.append((first + offset, f"Write the key `{key}` in lower case."))
+            key = key.lower()
         if key in fields:
             warnings.append((first + offset, duplicate_key(key)))
         if value and not lines[offset].partition(":")[2].startswith(" "):
@@ -85,38 +98,50 @@ def _sections(
 
 def _value(key: str, value: str, rest: list[str], line: int, warnings: Warnings, depth: int) -> Any:
     if depth > limits.YAML_DEPTH:
-        raise UnreadableSkillError(
-            f"The frontmatter nests deeper than the limit of {limits.YAML_DEPTH} levels."
-        )
+        raise too_deep()
+    role = key if keys.is_well_known(key) else "value"
     found: Warnings = []
     try:
-        parsed = parse_strictly("\n".join([f"{key}: {value}", *rest, ""]), found)
-    except yaml.YAMLError:
+        parsed = parse_strictly("\n".join([f"{role}: {value}", *rest, ""]), found)
+    except YAMLError:
         parsed = {}
-    if list(parsed) == [key]:
+    if list(parsed) == [role]:
         warnings += [(line + offset, message) for offset, message in found]
-        return parsed[key]
+        return parsed[role]
 
-    rest = ["" if text.startswith("#") else text for text in rest]
-    inner = textwrap.dedent("\n".join(rest)).split("\n")
+    inner = _unindented(["" if text.startswith("#") else text for text in rest])
     opening = next(filter(_has_content, inner), "")
-    if not _has_content(value) and key not in TEXT_KEYS:
-        if _ITEM.match(opening):
-            return [
-                _item(key, item, more, line + 1 + offset, warnings, depth + 1)
-                for offset, _, item, more in _sections(inner, _ITEM)
-            ]
-        if _KEY.match(opening):
-            return _mapping(inner, line + 1, warnings, depth + 1)
+    if not _has_content(value) and key not in keys.TEXT:
+        count = len(warnings)
+        if collection := _collection(key, opening, inner, line + 1, warnings, depth + 1):
+            if len(warnings) == count:
+                warnings.append((line, f"The lines under `{key}` are not indented evenly."))
+            return collection
+    if key not in keys.PROSE:
+        value = re.sub(r" # .*", "", value)
     text = _as_written(value, inner)
     warnings.append((line, f"`{key}` is not valid YAML: {_cause(value or opening, text)}"))
     return text
 
 
-def _item(key: str, item: str, more: list[str], line: int, warnings: Warnings, depth: int) -> Any:
-    if _KEY.match(item) and re.match(r"\S+:( |$)", item):
-        return _mapping([item, *(text[2:] for text in more)], line, warnings, depth)
-    return _value(key, item, more, line, warnings, depth)
+def _unindented(lines: list[str]) -> list[str]:
+    """The lines, moved left by as much of the first one's indent as each has."""
+    opening = next(filter(_has_content, lines), "")
+    width = len(opening) - len(opening.lstrip(" "))
+    return [line[:width].lstrip(" ") + line[width:] for line in lines]
+
+
+def _collection(
+    key: str, opening: str, lines: list[str], first: int, warnings: Warnings, depth: int
+) -> dict[str, Any] | list[Any] | None:
+    if not _ITEM.match(opening):
+        return _mapping(lines, first, warnings, depth) if _KEY.match(opening) else None
+    return [
+        _mapping([item, *_unindented(more)], first + offset, warnings, depth)
+        if _KEY.match(item) and re.match(r"\S+:( |$)", item)
+        else _value(key, item, more, first + offset, warnings, depth)
+        for offset, _, item, more in _sections(lines, _ITEM)
+    ]
 
 
 def _has_content(line: str) -> bool:
@@ -128,14 +153,22 @@ def _as_written(value: str, rest: list[str]) -> str:
         if value[0] == "|":
             return "\n".join(rest).strip()
         value = ""
-    text = " ".join(filter(None, map(str.strip, [value, *rest])))
-    quote, inside = text[:1], text[1:-1]
-    if quote not in ("'", '"'):
+    value = re.sub(r"^[|>][+-]? +(?=[^\W\d_])", "", value)  # text begun on the indicator's line
+    return _unquoted(" ".join(filter(None, map(str.strip, [value, *rest]))))
+
+
+def _unquoted(text: str) -> str:
+    if (quote := text[:1]) not in ("'", '"'):
         return text
     if text.count(quote) == 1:
         return text[1:]  # never closed
+    before_comment, found, _ = text.rpartition(" # ")
+    if found and before_comment.rstrip().endswith(quote):
+        text = before_comment.rstrip()
+    inside = text[1:-1]
     # In `"a" or "b"` the outer marks belong to the words, and in `"say "hi" twice"` they do not.
-    if text.endswith(quote) and not re.match(f"[^{quote}]*[^\\s({quote}]{quote}(?!\\w)", inside):
+    closes_early = re.match(f"[^{quote}]*[^\\s({quote}]{quote}(?!\\w)", inside)
+    if text.endswith(quote) and not (closes_early and inside.count(quote) % 2 == 0):
         return inside.replace(f"\\{quote}", quote).replace("''", "'")
     return text
 

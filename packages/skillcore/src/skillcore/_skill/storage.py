@@ -37,6 +37,14 @@ class Storage(Protocol):
         """Whether these files are the developer's own, rather than fetched."""
 
     @property
+    def lazy(self) -> bool:
+        """Whether reading a file may mean fetching it."""
+
+    @property
+    def identity(self) -> str:
+        """Whose files these are. It outlasts their versions, and tells two tenants' apart."""
+
+    @property
     def problems(self) -> Sequence[Problem]:
         """What went wrong in opening the source, short of failing."""
 
@@ -50,6 +58,9 @@ class Storage(Protocol):
 
     def resolve(self, path: str, /) -> str:
         """The path with its links followed."""
+
+    def origin(self, folder: str, /) -> str:
+        """Where a folder is at its source, among its siblings, even if this is a copy of it."""
 
     def local_path(self, folder: str, /) -> str:
         """A real folder on this machine with all of `folder`'s files, fetched if need be."""

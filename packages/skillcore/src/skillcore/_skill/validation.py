@@ -7,24 +7,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 from unicodedata import normalize
 
 import attrs
 
-from . import bundle, document, frontmatter, header, limits
+from . import bundle, document, frontmatter, header, keys, limits
 from .errors import Problem, Severity, UnreadableSkillError, close_matches
+from .nodes import Warnings
 from .references import missing_references
-from .storage import Storage
+from .storage import Entry, Storage
 from .unseen import unseen_characters
 
-_SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
-_WELL_KNOWN_KEYS = (
-    _SPEC_KEYS
-    | {"version", "author", "authors", "tags", "platforms", "repository", "docs", "homepage"}
-    | {"when-to-use", "argument-hint", "disable-model-invocation", "user-invocable", "arguments"}
-    | {"model", "context", "agent", "hooks", "effort", "paths", "shell", "dependencies"}
-)
 _READABLE = "SKILL.md is UTF-8 text with frontmatter, within the limits"
 _BODY_LINES = 500
 _BODY_CHARACTERS = 20_000  # about the 5,000 tokens that the specification recommends
@@ -79,12 +74,13 @@ class _Validation:
         self.folder, _, self.file_name = file.rpartition("/")
         size, _ = storage.stat(file)
         self.block, self.first_line = header.read_block(storage, file, size)
-        self.guesses: frontmatter.Warnings = []
+        self.guesses: Warnings = []
         self.fields: dict[str, Any] = frontmatter.parse(self.block, self.guesses)
         self.text = document.decode(storage.read(file, 0, size))
         self.body_start = document.body_start(self.text)
         self.body_line = self.text.count("\n", 0, self.body_start) + 1
         self.files = bundle.list_files(storage, self.folder, self.file_name)
+        self._entries = cache(self._list)
 
     def checks(self) -> Iterator[Check]:
         rules = {
@@ -148,11 +144,11 @@ class _Validation:
         if not isinstance(metadata, dict):
             yield line, "error", "`metadata` is not a map. Indent `key: value` lines under it."
         elif nested := [key for key, value in metadata.items() if isinstance(value, list | dict)]:
-            keys = ", ".join(map(repr, nested[:10]))
+            names = ", ".join(map(repr, nested[:10]))
             yield (
                 line,
                 "error",
-                f"`metadata` has a list or map at {keys}. Write each as one string.",
+                f"`metadata` has a list or map at {names}. Write each as one string.",
             )
 
     def _allowed_tools(self) -> Iterator[_Finding]:
@@ -162,9 +158,9 @@ class _Validation:
             yield self._line("allowed-tools"), "warning", message
 
     def _other_keys(self) -> Iterator[_Finding]:
-        unknown = [key for key in self.fields if key.replace("_", "-") not in _WELL_KNOWN_KEYS]
+        unknown = [key for key in self.fields if not keys.is_well_known(key)]
         for key in unknown[:50]:
-            near = close_matches(key, sorted(_WELL_KNOWN_KEYS), limit=1)
+            near = close_matches(key, sorted(keys.WELL_KNOWN), limit=1)
             remedy = f"Write `{near[0]}` if that was meant, or move" if near else "Move"
             message = f"The key {key!r} is not in the specification. {remedy} it under `metadata`."
             yield self._line(key), "warning", message
@@ -181,20 +177,25 @@ class _Validation:
 
     def _references(self) -> Iterator[_Finding]:
         body = self.text[self.body_start :]
-        for line, path, is_link in missing_references(body, self.files, self._exists_outside):
+        for line, path, is_link in missing_references(body, self.files, self._exists_elsewhere):
             message = f"The skill bundles no file {path!r}. Add the file, or mend the path."
             yield self.body_line + line, "error" if is_link else "warning", message
 
-    def _exists_outside(self, path: str) -> bool:
-        """Whether a path leads to something beside the skill's own files, such as a sibling's."""
+    def _exists_elsewhere(self, path: str) -> bool:
+        """Whether a path that is no bundled file is a folder, or a file of some other skill."""
         steps = path.split("/")
         folder = self.folder.split("/")[: -steps.count("..") or None]
         *parents, name = folder + [step for step in steps if step != ".."]
-        try:
-            names = {entry.name for entry in self.storage.entries("/".join(parents))}
-            return name in names and not name.startswith(".")  # a dotfile is never served
-        except (OSError, ValueError):
+        entry = self._entries("/".join(parents)).get(name)
+        if entry is None or name.startswith(".") or not bundle.CACHES.isdisjoint(steps):
             return False
+        return ".." in steps or not entry.is_symlink()
+
+    def _list(self, folder: str) -> dict[str, Entry]:
+        try:
+            return {entry.name: entry for entry in self.storage.entries(folder)}
+        except (OSError, ValueError):
+            return {}
 
     def _hidden_text(self) -> Iterator[Problem]:
         yield from unseen_characters(self.file, self.text)

@@ -31,6 +31,8 @@ class FolderSource:
         path = self._path
         if os.path.basename(path).lower() == "skill.md" and os.path.isfile(path):
             path = os.path.dirname(path)
+        if "@" in self._given.partition("/")[0].partition(":")[2] and not os.path.isdir(path):
+            raise SourceError("That looks like a URL with a password. Begin it with its scheme.")
         if not self._given or not os.path.isdir(path):
             fault = "is not a folder" if self._given and os.path.exists(path) else "does not exist"
             raise SourceError(
@@ -48,9 +50,10 @@ class Folder:
     """The `Storage` of a local folder. Its paths are the machine's own."""
 
     problems: tuple[Problem, ...] = ()
+    lazy = False
 
     def __init__(self, root: str) -> None:
-        self.root = root
+        self.root = self.identity = root
 
     @property
     def trusted(self) -> bool:
@@ -86,6 +89,9 @@ class Folder:
         while below.startswith(f"{self.root}/") and not os.path.islink(below):
             below = below.rpartition("/")[0]
         return path if below == self.root else _real_path(path)
+
+    def origin(self, folder: str) -> str:
+        return folder
 
     def local_path(self, folder: str) -> str:
         return os.path.normpath(folder)

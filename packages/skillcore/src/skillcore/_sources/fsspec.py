@@ -90,7 +90,12 @@ class FsspecSource(RemoteSource):
         else:
             from fsspec.core import url_to_fs
 
-            filesystem, path = url_to_fs(self._location, **{**fresh, **self._options})
+            url, options = self._location, {**fresh, **self._options}
+            if re.match(r"https?://(?!.*::)", url):
+                from .web import with_guarded_credentials
+
+                url, options = with_guarded_credentials(url, options)
+            filesystem, path = url_to_fs(url, **options)
             return filesystem, path
         return filesystem, filesystem._strip_protocol(self._location)
 

@@ -33,6 +33,7 @@ class Snapshot:
     """
 
     trusted = False
+    lazy = True
 
     def __init__(
         self,
@@ -53,6 +54,7 @@ class Snapshot:
         self, root: str, files: Files, links: Mapping[str, str], store: MemoryStore | DiskStore
     ) -> None:
         self.root = root
+        self.identity = store.folder.name if isinstance(store, DiskStore) else root
         self.problems: list[Problem] = []
         self._files = files
         self._tree = Tree(files, links)
@@ -69,7 +71,9 @@ class Snapshot:
         """Files that are at hand already. Nothing goes to disk until a real folder is needed."""
         held = {path: d.encode() if isinstance(d, str) else d for path, d in files.items()}
         listing = {path: (len(data), sha256(data).hexdigest()) for path, data in held.items()}
-        return Snapshot(root, listing, lambda path, _: held[path], trusted=trusted)
+        snapshot = Snapshot(root, listing, lambda path, _: held[path], trusted=trusted)
+        snapshot.lazy = False
+        return snapshot
 
     def entries(self, folder: str, /) -> Iterable[Item]:
         inner = self._inner(folder)
@@ -97,6 +101,9 @@ class Snapshot:
     def resolve(self, path: str, /) -> str:
         inner = self._inner(path)
         return f"{self.root}/{inner}" if inner else self.root
+
+    def origin(self, folder: str, /) -> str:
+        return folder
 
     def local_path(self, folder: str, /) -> str:
         return os.path.normpath(self.copy_of(folder).root)
