@@ -10,6 +10,6 @@ from skillcore_langchain import SkillsMiddleware
 here = Path(__file__).parent
 skills = Toolkit(here / "skills", workdir=here)  # scripts work beside sales.csv
 
-agent = create_agent("openai:gpt-5", middleware=[SkillsMiddleware(skills)])
+agent = create_agent("openai:gpt-6.1-terra", middleware=[SkillsMiddleware(skills)])
 result = agent.invoke({"messages": "Which region sold the most in sales.csv?"})
 print(result["messages"][-1].text)

@@ -14,7 +14,7 @@ client = OpenAI()
 history = [{"role": "user", "content": "Which region sold the most in sales.csv?"}]
 while True:
     response = client.responses.create(
-        model="gpt-5", instructions=skills.instructions, tools=skills.tools, input=history
+        model="gpt-6.1-terra", instructions=skills.instructions, tools=skills.tools, input=history
     )
     history += response.output
     if not (answers := skills.answer(history)):

@@ -10,5 +10,5 @@ from skillcore_pydantic_ai import SkillsCapability
 here = Path(__file__).parent
 skills = Toolkit(here / "skills", workdir=here)  # scripts work beside sales.csv
 
-agent = Agent("openai:gpt-5", capabilities=[SkillsCapability(skills)])
+agent = Agent("openai:gpt-6.1-terra", capabilities=[SkillsCapability(skills)])
 print(agent.run_sync("Which region sold the most in sales.csv?").output)

@@ -114,3 +114,14 @@ def test_nothing_of_a_finished_run_is_kept(library, stub):
     converse(skills.attach(agent_on(stub)))
     gc.collect()
     assert not skills._runs
+
+
+def test_a_workdir_function_keeps_the_folder_where_the_server_has_the_history(
+    library, stub, tmp_path
+):
+    toolkit = Toolkit(library, workdir=lambda skill, run: tmp_path / run.context)
+    agent = AgentSkills(toolkit).attach(agent_on(stub))
+    stub.script = [run("notes", "note.py", "write", "a"), "Done.", run("notes", "note.py", "list")]
+    first = converse(agent, context="chat-7")
+    converse(agent, "More.", context="chat-7", previous_response_id=first.last_response_id)
+    assert "holds ['a']" in stub.requests[-1].results[-1]

@@ -1,15 +1,22 @@
 """What is particular to LangChain. The rest is in test_scenarios.py."""
 
+import asyncio
+
 import pytest
 
 pytest.importorskip("langchain")
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ClearToolUsesEdit, ContextEditingMiddleware
+from langchain.agents.middleware import (
+    ClearToolUsesEdit,
+    ContextEditingMiddleware,
+    SummarizationMiddleware,
+)
 from langchain_core.messages import AIMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
+from pydantic import ValidationError
 
 from skillcore import PythonSkill, SkillError, Toolkit
 from skillcore_langchain import SkillsMiddleware, move_attachments, skill_tools
@@ -114,6 +121,21 @@ def test_a_checkpoint_grows_by_under_a_kilobyte_and_the_output_not_at_all(tmp_pa
     assert not any(message.response_metadata for message in output["messages"])
 
 
+@pytest.mark.parametrize("as_subgraph", [False, True])
+def test_a_skill_outlives_a_summary_on_a_thread_that_does_not_keep_the_state(library, as_subgraph):
+    model = Model({"Help.": [load("notes")]})
+    summariser = Scripted(script=lambda request: "A summary.")
+    summary = SummarizationMiddleware(summariser, trigger=("messages", 5), keep=("messages", 2))
+    agent = create_agent(Scripted(script=model), middleware=[summary, SkillsMiddleware(library)])
+    if as_subgraph:
+        graph = StateGraph(MessagesState).add_node("agent", agent).add_edge(START, "agent")
+        agent = graph.compile(InMemorySaver())
+    earlier = agent.invoke(HELP, THREAD)["messages"]
+    agent.invoke({"messages": [*earlier, "More."]}, THREAD)
+    assert model.requests[-1].results == []
+    assert "Notes body." in everything_sent(model.requests[-1])
+
+
 def test_each_run_on_a_thread_asks_again_whose_skills_to_use(library, tmp_path):
     other = write_skill(tmp_path, "other")
     model = Model({"Help.": []})
@@ -158,6 +180,25 @@ def test_openai_accepts_the_answer_to_a_malformed_call(library, responses):
         middleware = [SkillsMiddleware(library)]
         create_agent(chat_openai(stub, responses), middleware=middleware).invoke(HELP)
     assert "Notes body." in stub.requests[-1].results[1]
+
+
+@pytest.mark.parametrize("responses", [False, True])
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_arguments_that_are_json_but_no_object_do_not_end_a_run(library, responses, asynchronous):
+    turns = [call("load_skill", raw) for raw in ('"notes"', "[1]", "7", "true", "null")]
+    with OpenAIStub([*turns, load("notes")]) as stub:
+        agent = create_agent(chat_openai(stub, responses), middleware=[SkillsMiddleware(library)])
+        asyncio.run(agent.ainvoke(HELP)) if asynchronous else agent.invoke(HELP)
+    assert "not a JSON object" in stub.requests[1].parts[-1].text
+    assert "Notes body." in stub.requests[-1].results[-1]
+
+
+def test_a_model_that_never_sends_an_object_is_not_asked_for_ever(library):
+    with OpenAIStub(lambda request: [call("load_skill", "[1]")]) as stub:
+        agent = create_agent(chat_openai(stub), middleware=[SkillsMiddleware(library)])
+        with pytest.raises(ValidationError):
+            agent.invoke(HELP)
+    assert len(stub.requests) == 6
 
 
 def test_on_chat_completions_a_bare_tool_asks_for_an_image_again_if_it_cannot_follow(library):

@@ -125,3 +125,11 @@ def test_openai_accepts_the_files_and_a_reminder(library, api):
     last = stub.requests[-1]
     assert [part.kind for part in last.parts if part.kind in ("image", "file")] == ["image", "file"]
     assert [part.role for part in last.parts if "Notes body." in part.text] == ["user"]
+
+
+def test_a_search_that_is_not_offered_spends_no_retries(library):
+    turns = [call("search_skills", query="prose")] * 5
+    agent, requests = agent_for(turns, SkillsCapability(library), retries=0)
+    agent.run_sync("Help.")
+    assert requests[-1].results == [Toolkit(library).session().call(*turns[0]).text] * 5
+    assert not any("search_skills" in request.tools for request in requests)

@@ -155,6 +155,29 @@ def test_invalid_json_five_times_does_not_end_a_run(agent, mode):
     assert "Notes body." in loaded
 
 
+@through_each_driver("unknown tools")
+@pytest.mark.parametrize("mode", MODES)
+def test_calls_to_tools_that_are_not_offered_do_not_end_a_run(agent, library, mode):
+    agent = agent(library / "lore")
+    strays = [read("lore", "a.md"), run("lore", "a.py")]
+    agent.say("One.", load("lore"), *[strays] * 5, mode=mode)
+    last = agent.say("Two.", strays, mode=mode)
+    assert all(list(request.tools) == ["load_skill"] for request in agent.model.requests)
+    assert len(last.results) == 13
+    if "unoffered" not in agent.driver.lacks:  # otherwise the framework words the error
+        session = Toolkit(library / "lore").session(gate=False)
+        assert last.results[1:] == [session.call(*stray).text for stray in strays] * 6
+
+
+@through_each_driver()
+@pytest.mark.parametrize(("folder", "own"), [(".", "search_skills"), ("empty", "load_skill")])
+def test_the_applications_own_tool_may_have_a_name_that_is_not_offered(agent, library, folder, own):
+    (library / "empty").mkdir()
+    last = agent(library / folder, own_tool=own).say("Help.", call(own))
+    assert last.results == ["noon"]
+    assert own in last.tools
+
+
 @through_each_driver("history")
 def test_files_and_scripts_are_refused_until_their_skill_is_loaded(agent):
     _, *refusals = agent().say("Help.", load("style"), read("notes", "guide.md"), LIST).results

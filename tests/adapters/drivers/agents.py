@@ -18,7 +18,7 @@ from tests.adapters.harness import SUMMARY, SYSTEM
 
 
 class OnResponses:
-    lacks = frozenset({"memory"})
+    lacks = frozenset({"memory", "unoffered"})
     api = OpenAIResponsesModel
     without_calls = staticmethod(Driver.without_calls)
 
@@ -33,7 +33,9 @@ class OnResponses:
             skills, commands=options.commands, needs_approval=bool(options.approve)
         )
         self.agent = skills.attach(agent)
-        self.config = RunConfig(call_model_input_filter=self.summarise)
+        self.config = RunConfig(
+            call_model_input_filter=self.summarise, tool_not_found_behavior="return_error_to_model"
+        )
 
     @staticmethod
     def tenant(wrapper):

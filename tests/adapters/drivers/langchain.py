@@ -109,6 +109,8 @@ class BindTools(Driver):
             "invalid JSON",
             "approval",
             "clashes",
+            "unoffered",
+            "unknown tools",
         }
     )
 
@@ -144,7 +146,7 @@ class BindTools(Driver):
 
 
 class Tools(Driver):
-    lacks = BindTools.lacks - {"approval"}
+    lacks = BindTools.lacks - {"approval", "unknown tools"}
     checkpointed = False
 
     def skills(self, skills):

@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from itertools import count
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware.types import (
@@ -27,7 +28,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from langchain_core.tools import BaseTool
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.channels import UntrackedValue
+from langgraph.config import get_config
 from langgraph.types import Command
+from pydantic import ValidationError
 
 from skillcore import Session, Skills, Tool, Toolkit
 
@@ -35,6 +38,10 @@ from ._messages import exchanges, move_attachments
 from ._tools import make_tool
 
 _STATE, _SESSION = "skillcore", "skillcore_session"
+_RETRIES = 5
+_NOT_AN_OBJECT = (
+    "Your last reply was dropped, as a tool call's arguments were not a JSON object. Try again."
+)
 
 
 class SkillsState(AgentState[Any]):
@@ -65,8 +72,14 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
     ) -> ExtendedModelResponse[Any]:
         session = self._session(request.state, request.runtime)
         reminders = session.reminders(*self._observe(session, request))
+        asked = self._request(session, request, reminders)
         with _watching() as sent:
-            response = handler(self._request(session, request, reminders))
+            for retries in count():
+                try:
+                    response = handler(asked)
+                    break
+                except ValidationError as error:
+                    asked = _asked_again(asked, error, retries)
         for message, call in _malformed_calls(session, response):
             _refuse(response, message, call, session.call(call["name"], "").text)
         return _finish(session, request, sent.messages, response)
@@ -78,8 +91,14 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
     ) -> ExtendedModelResponse[Any]:
         session = await self._asession(request.state, request.runtime)
         reminders = await session.areminders(*self._observe(session, request))
+        asked = self._request(session, request, reminders)
         with _watching() as sent:
-            response = await handler(self._request(session, request, reminders))
+            for retries in count():
+                try:
+                    response = await handler(asked)
+                    break
+                except ValidationError as error:
+                    asked = _asked_again(asked, error, retries)
         for message, call in _malformed_calls(session, response):
             _refuse(response, message, call, (await session.acall(call["name"], "")).text)
         return _finish(session, request, sent.messages, response)
@@ -201,6 +220,16 @@ def _with_catalog(system: SystemMessage | None, catalog: str) -> SystemMessage |
     return system.model_copy(update={"content": [*system.content, block]})
 
 
+def _asked_again(
+    request: ModelRequest[Any], error: ValidationError, retries: int
+) -> ModelRequest[Any]:
+    """LangChain loses a whole reply if a call's arguments are JSON but no object. Else raise."""
+    places = {(error.title, *fault["loc"][::2]) for fault in error.errors()}
+    if places != {("AIMessage", "tool_calls", "args")} or retries == _RETRIES:
+        raise error
+    return request.override(messages=[*request.messages, HumanMessage(_NOT_AN_OBJECT)])
+
+
 def _malformed_calls(session: Session, response: ModelResponse[Any]) -> list[tuple[AIMessage, Any]]:
     return [
         (message, call)
@@ -219,6 +248,13 @@ def _refuse(response: ModelResponse[Any], message: AIMessage, call: Any, error: 
     response.result.append(ToolMessage(error, name=name, tool_call_id=call_id, status="error"))
 
 
+def _keeps_its_state() -> bool:
+    """Whether the agent has a checkpointer. As a subgraph it starts afresh despite its parent's."""
+    settings = get_config()["configurable"]
+    # LangGraph has no public word for it. Should this key go, the messages carry the state.
+    return bool(settings.get("__pregel_checkpointer")) and "|" not in settings["checkpoint_ns"]
+
+
 def _finish(
     session: Session,
     request: ModelRequest[Any],
@@ -226,9 +262,8 @@ def _finish(
     response: ModelResponse[Any],
 ) -> ExtendedModelResponse[Any]:
     session.observe(exchanges([*sent[max(_last_compaction(sent), 0) :], *response.result]))
-    info = request.runtime.execution_info
-    if session.loaded and not (info and info.thread_id):
-        # With no checkpointer only the messages come back, so they carry the state.
+    if session.loaded and not _keeps_its_state():
+        # Only the messages come back, so they carry the state.
         for message in response.result[:1]:
             message.response_metadata = {**message.response_metadata, _STATE: session.state}
     latest = {_STATE: session.state, _SESSION: session}

@@ -140,8 +140,9 @@ class ClientSkills(ABC):
         if (start := self._view_start(items)) or before:
             session.observe(self._exchanges(items[start:]))
         unanswered = [call for call in exchanges if call.result is None]
-        ours = [call for call in unanswered if call.tool in session.tool_names]
-        return session, ours, [call for call in unanswered if call.tool not in session.tool_names]
+        claimed = _claimed_names(session)
+        ours = [call for call in unanswered if call.tool in claimed]
+        return session, ours, [call for call in unanswered if call.tool not in claimed]
 
     def _items(self, exchanges: Iterable[Exchange]) -> list[Item]:
         items = []
@@ -168,6 +169,12 @@ class ClientSkills(ABC):
     @abstractmethod
     def _answers(self, answers: Sequence[tuple[Exchange, ToolResult]], last: bool) -> list[Item]:
         """`last` is whether no other tool's answer is still to come."""
+
+
+def _claimed_names(session: Session) -> set[str]:
+    """A model may call a tool that is not offered. Only search's name is likely to be another's."""
+    names, offered = session.tool_names, {tool.name for tool in session.tools}
+    return offered | {names.load, names.read, names.run} if offered else offered
 
 
 def _is_declined(session: Session, call: Exchange, approved: Container[str] | None) -> bool:

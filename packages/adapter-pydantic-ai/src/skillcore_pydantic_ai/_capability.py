@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from pydantic_ai import AgentRunResult, RunContext
@@ -12,11 +12,12 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ModelMessage
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.tools import AgentDepsT
+from pydantic_ai.toolsets import AbstractToolset
 
 from skillcore import Skills, Toolkit
 
 from ._run import RemindingModel, Run
-from ._toolset import RequiresApproval, SkillsToolset
+from ._toolset import RequiresApproval, SkillsToolset, WithUnoffered, without_unoffered
 
 
 @dataclass
@@ -66,6 +67,10 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
     def get_toolset(self) -> SkillsToolset | None:
         return SkillsToolset(self._run, self.requires_approval, self.id) if self._run else None
 
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any] | None:
+        skills = self.get_toolset()
+        return WithUnoffered(toolset, skills) if skills else None
+
     def get_wrapper_model(self, model: Model) -> Model | None:
         if self._run and (self._run.session.loaded or self.commands):
             return RemindingModel(model, self._run)
@@ -76,6 +81,13 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
     ) -> ModelRequestContext:
         self._save(ctx.messages)
         return request_context
+
+    async def prepare_model_request(
+        self, ctx: RunContext[AgentDepsT], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        # Left out by any earlier hook, a tool would count as withdrawn, and its calls be refused.
+        parameters = without_unoffered(request_context.model_request_parameters)
+        return replace(request_context, model_request_parameters=parameters)
 
     async def after_run(
         self, ctx: RunContext[AgentDepsT], *, result: AgentRunResult[Any]

@@ -28,6 +28,7 @@ from skillcore import Exchange, Toolkit
 class Run:
     def __init__(self, toolkit: Toolkit, ctx: RunContext[Any], commands: bool) -> None:
         self._commands = commands
+        self.all_tools = toolkit.all_tools
         self._key = f"skillcore.{toolkit.tool_names.load}"  # an agent may have two capabilities
         saved = ((message.metadata or {}).get(self._key) for message in reversed(ctx.messages))
         state = next(filter(None, saved), None)
