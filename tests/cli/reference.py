@@ -22,6 +22,9 @@ skillcore run "Summarise sales.csv" --skills sales
 Data goes to stdout and messages to stderr. Colour appears only on a terminal, and `NO_COLOR`
 turns it off. The exit code is 0 for success, 1 for findings or failure, 2 for a wrong command
 line, and 130 after an interruption.
+
+An option that takes a list gives up its last word if the command's own argument is missing, so
+`skillcore show --dirs skills pdf` works.
 """
 
 MODELS = """\

@@ -34,6 +34,11 @@ def test_an_invalid_skill_is_never_written(cli, tmp_path, wrong):
     assert os.listdir(tmp_path) == []
 
 
+@pytest.mark.parametrize("description", ["", " "])
+def test_an_empty_description_is_blamed_on_its_option(cli, description):
+    assert "--description is empty" in cli(*CREATE, "--description", description, code=2).stderr
+
+
 def test_a_skill_is_replaced_only_with_force(cli, tmp_path):
     write_files(tmp_path, {"notes/SKILL.md": "mine"})
     assert "--force" in cli(*CREATE, code=1).stderr

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -64,6 +66,27 @@ def test_show_gives_what_is_loaded_the_files_and_the_tiers(cli, library):
     assert "9 B  scripts/fill.py  script\n" in shown
     assert "1. Catalog entry     23 B  about 6 tokens" in shown
     assert "3. Files           2.0 kB  2 files" in shown
+
+
+@pytest.mark.parametrize("words", ["--dirs skills pdf", "--dirs skills pdf --dirs skills/sql"])
+def test_a_list_gives_up_its_last_word_to_a_missing_argument(cli, library, words):
+    assert cli("show", *words.split()).stdout.startswith("pdf  skills/pdf\n")
+
+
+@pytest.mark.parametrize("words", ["--dirs skills", "--dirs skills --dirs pdf"])
+def test_a_list_keeps_its_only_word(cli, library, words):
+    assert "required: NAME" in cli("show", *words.split(), code=2).stderr
+
+
+def test_show_says_that_a_skill_is_untrusted(cli, library, tmp_path):
+    cli("add", "--skill", "tone", shutil.make_archive(tmp_path / "all", "zip", library), "--yes")
+    assert cli("show", "tone").stdout.startswith("tone  untrusted  ")
+
+
+def test_prompt_gives_a_fetched_skill_a_folder_that_exists(cli, library, tmp_path):
+    archive = shutil.make_archive(tmp_path / "all", "zip", library)
+    pdf = ElementTree.fromstring(cli("prompt", "--dirs", archive).stdout)[0]
+    assert Path(pdf.get("path"), "scripts/fill.py").read_text() == "print(1)\n"
 
 
 def test_show_takes_a_folder_and_a_hidden_skill(cli, library):

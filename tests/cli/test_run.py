@@ -42,6 +42,12 @@ def test_run_works_here_and_shows_each_step(cli, claude, tmp_path):
     assert "CANARY" not in json.dumps(stub.requests)
 
 
+def test_malformed_and_stray_calls_do_not_end_a_run(cli, claude):
+    stray = ("search_skills", {"query": "shout"})
+    claude(*[("read_file", {"file": 7})] * 5, *[stray] * 5, "Done.")
+    assert cli("run", "--skills", "skills", "Go").stdout == "Done.\n"
+
+
 def test_a_compatible_server_needs_no_key(cli):
     with OpenAIStub([call("load_skill", skill_name="shout"), "Done."]) as stub:
         env = {"OPENAI_BASE_URL": stub.url}

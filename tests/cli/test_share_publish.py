@@ -66,7 +66,7 @@ def test_upload_goes_to_anthropic_by_default_and_adds_versions_by_id(cli, servic
     result = cli("upload", "--path", "skills/pdf", "--title", "PDF forms")
     assert result.stdout == "pdf  id: skill_0001  version: skillver_1\n"
     assert "nested is a skill of its own" in result.stderr
-    result = cli("upload", "--path", "skills/pdf", "--id", "skill_0001", "--json")
+    result = cli("upload", "skills/pdf", "--id", "skill_0001", "--json")
     assert json.loads(result.stdout) == [
         {"name": "pdf", "id": "skill_0001", "version": "skillver_2"}
     ]
@@ -96,7 +96,8 @@ def test_trouble_with_a_service_gets_one_line(cli, services, to, key, status, me
 
 def test_nothing_is_sent_if_one_skill_would_be_rejected(cli, services, skills):
     write_skill(skills, "use-claude")
-    assert "contains 'claude'" in cli("upload", "--path", "skills", code=1).stderr
+    said = cli("upload", "--path", "skills", code=1).stderr
+    assert "contains 'claude'. Change `name:` in its SKILL.md" in said
     assert services["anthropic"].requests == []
 
 
@@ -105,3 +106,8 @@ def test_nothing_is_sent_if_one_skill_would_be_rejected(cli, services, skills):
 )
 def test_a_title_that_cannot_apply_is_a_usage_error(cli, services, arguments):
     assert "--title" in cli("upload", "--path", *arguments, code=2).stderr
+
+
+@pytest.mark.parametrize("arguments", [[], ["skills/pdf", "--path", "skills/csv"]])
+def test_upload_takes_exactly_one_path(cli, services, arguments):
+    assert "Give one PATH" in cli("upload", *arguments, code=2).stderr

@@ -44,7 +44,8 @@ _LOOK = [
         "prompt",
         "Print an <available_skills> block for a system prompt",
         "_look.prompt:prompt",
-        details="Skills that set disable-model-invocation are left out.",
+        details="Skills that set disable-model-invocation are left out. A skill from a URL or an\n"
+        "archive is fetched whole, and its path is a folder in the cache.",
         arguments=[
             several(
                 "--skills",

@@ -31,8 +31,13 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, formatter_class=_FORMATTER, **settings)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        try:
+            parsed, unknown = super().parse_known_args(args, namespace)
+        except UsageError as error:
+            if not (self.get_default("handler") and "arguments are required" in str(error)):
+                raise
+            parsed, unknown = super().parse_known_args(_with_last_listed_first(args), namespace)
         # Refused here, so that the error points to the help of the command and not of the whole.
-        parsed, unknown = super().parse_known_args(args, namespace)
         if unknown:
             self.error(f"unexpected argument {unknown[0]!r}")
         return parsed, unknown
@@ -82,6 +87,14 @@ def build_parser(
             if completers and complete:
                 vars(action)["complete"] = completers[complete]
     return parser
+
+
+def _with_last_listed_first(words: list[str]) -> list[str]:
+    """In `--dirs skills pdf`, the list took the word that was meant for the command itself."""
+    for at in reversed(range(1, len(words))):
+        if not (words[at].startswith("-") or words[at - 1].startswith("-")):
+            return [words[at], *words[:at], *words[at + 1 :]]
+    return words
 
 
 def _examples(lines: list[str]) -> str:

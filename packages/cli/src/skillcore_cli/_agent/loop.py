@@ -23,7 +23,7 @@ with needs_extra("agent"):
     from .connection import connect
 
 _MOST_REQUESTS = 100
-_RETRIES = 2
+_OUTPUT_RETRIES = 2
 _RESULT_LINES = 20
 _VERBS = {
     "load_skill": "load",
@@ -70,7 +70,7 @@ def ask(
         instructions=instructions,
         tools=tools,
         capabilities=[steps, *capabilities],
-        retries=_RETRIES,
+        retries={"tools": _MOST_REQUESTS, "output": _OUTPUT_RETRIES},
         model_settings=settings,
     )
 
@@ -92,7 +92,7 @@ def ask(
     except UsageLimitExceeded:
         raise Failure(f"The model had not finished after {_MOST_REQUESTS} requests.") from None
     except UnexpectedModelBehavior as error:
-        reason = refusals[-1] if len(refusals) > _RETRIES else error.message[:300]
+        reason = refusals[-1] if len(refusals) > _OUTPUT_RETRIES else error.message[:300]
         raise Failure(f"The model gave no usable answer. {reason}") from None
     seconds = time.perf_counter() - start
     return Answer(result.output, client.model_name, result.usage, seconds, steps.model_seconds)

@@ -17,13 +17,15 @@ def prompt(args: Namespace) -> None:
         registry = pick_skills(args.skills, registry)
     warn_of_skipped(registry)
 
+    hidden = [skill.name for skill in registry.values() if skill.disable_model_invocation]
+    for name in hidden if args.skills else ():
+        warn(f"{name} is left out: it sets disable-model-invocation.")
+
     block = ElementTree.Element("available_skills")
-    for skill in registry.values():
-        if not skill.disable_model_invocation:
-            entry = ElementTree.SubElement(block, "skill", name=skill.name, path=safe(skill.path))
-            ElementTree.SubElement(entry, "description").text = safe(skill.description)
-        elif args.skills:
-            warn(f"{skill.name} is left out: it sets disable-model-invocation.")
+    for skill in registry.select(exclude=hidden).prefetch().values():
+        path = safe(skill.local_path())
+        entry = ElementTree.SubElement(block, "skill", name=skill.name, path=path)
+        ElementTree.SubElement(entry, "description").text = safe(skill.description)
     ElementTree.indent(block)
     text = ElementTree.tostring(block, "unicode", short_empty_elements=False) + "\n"
 

@@ -18,7 +18,8 @@ def show(args: Namespace) -> None:
     loaded = _loaded_text(skill)
     sizes = {file: skill.size(file) for file in skill.files}
 
-    out((skill.name, "bold cyan"), (f"  {short_path(skill.path)}", "dim"))
+    trust = "" if skill.trusted else "  untrusted"
+    out((skill.name, "bold cyan"), (trust, "yellow"), (f"  {short_path(skill.path)}", "dim"))
     out_wrapped(skill.description, 2)
     out(("\nOn load, the model receives", "bold"))
     out(loaded)

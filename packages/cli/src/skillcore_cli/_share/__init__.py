@@ -105,10 +105,18 @@ COMMANDS = [
         "a new version if its files differ. At Anthropic, that takes --id.",
         arguments=[
             argument(
-                "--path",
-                required=True,
+                "path",
+                metavar="PATH",
+                nargs="?",
                 complete="directory",
                 help="a skill's folder, a folder of skills, or a source URL",
+            ),
+            argument(
+                "--path",
+                dest="path_option",
+                metavar="PATH",
+                complete="directory",
+                help="the same as PATH",
             ),
             argument("--to", choices=_SERVICES, default="anthropic", help="(default: anthropic)"),
             argument("--title", metavar="TEXT", help="a new skill's display name, at Anthropic"),
@@ -116,7 +124,7 @@ COMMANDS = [
             JSON,
         ],
         examples=[
-            'skillcore upload --path ./skills/brand-kit --title "Brand kit"',
+            'skillcore upload ./skills/brand-kit --title "Brand kit"',
             "skillcore upload --path ./skills --to openai",
         ],
     ),

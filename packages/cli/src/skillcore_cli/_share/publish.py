@@ -39,14 +39,17 @@ def pack(args: Namespace) -> None:
 
 
 def upload(args: Namespace) -> None:
+    path = args.path or args.path_option
+    if not path or (args.path and args.path_option):
+        raise UsageError("Give one PATH to upload. See `skillcore upload --help`.")
     if args.title is not None:
         if args.to == "openai" or args.id:
             raise UsageError("--title names a new skill at Anthropic. OpenAI uses `name:`.")
         if not (0 < len(args.title) <= _TITLE_CHARACTERS and args.title.isprintable()):
             raise UsageError(f"--title takes one line of up to {_TITLE_CHARACTERS} characters.")
-    skills = _skills_at(args.path)
+    skills = _skills_at(path)
     if len(skills) > 1 and (args.title or args.id):
-        raise UsageError(f"--title and --id are for one skill, and {args.path} has {len(skills)}.")
+        raise UsageError(f"--title and --id are for one skill, and {path} has {len(skills)}.")
     send = _to_openai if args.to == "openai" else _to_anthropic
     done: list[Uploaded] = []
     try:

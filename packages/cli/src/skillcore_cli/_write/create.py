@@ -24,6 +24,8 @@ bundled file, except a script that you are told of."""
 def create(args: Namespace) -> None:
     if args.template and args.llm:
         raise UsageError("Give either --template or --llm.")
+    if not args.description.strip():
+        raise UsageError("--description is empty. Say what the skill does, and when to use it.")
     fields = {
         "license": args.license,
         "compatibility": args.compatibility,

@@ -98,7 +98,7 @@ def _too_large(what: str, limit: int, owner: str) -> str:
 
 
 def _check_skill(skill: Skill, to: Service | None) -> None:
-    name, rename = skill.name, "Change `name:` in SKILL.md, or use `Registry.renamed`."
+    name, rename = skill.name, "Change `name:` in its SKILL.md, or in a copy of the skill."
     if any(skill.functions):
         raise _UnfitError(
             "It has Python functions, which run only in this process. Make them files, or leave "
