@@ -34,6 +34,7 @@ def compare(title, folder, pythons, rounds):
         name: partial(run_json, python, DRIVERS / f"{name}.py", folder)
         for name, python in pythons.items()
     }
+    drivers["skillcore"]()  # untimed, or the first contender alone would wait for the disk
     medians = {
         name: {figure: statistics.median(run[figure] for run in runs) for figure in FIGURES}
         for name, runs in interleave(drivers, rounds).items()
@@ -73,7 +74,7 @@ def flattened(corpus):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", help="a folder of real skills, at any depth")
-    parser.add_argument("--huge", action="store_true", help="also 100,000 skills (4 GB of disk)")
+    parser.add_argument("--huge", action="store_true", help="also 100,000 skills (7 GB of disk)")
     parser.add_argument("--chart", help="write the 1,000-skill figures to this SVG file")
     options = parser.parse_args()
 
