@@ -20,8 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(100_000)  # a large library is many objects, and none of them is garbage
-    # Being told to stop cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Being told to stop becomes Ctrl-C, which asyncio turns into an orderly cancellation.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         try:
             return _run(sys.argv[1:] if argv is None else argv)
