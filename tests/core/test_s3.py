@@ -1,11 +1,17 @@
 import asyncio
 import os
+import subprocess
+import sys
+import threading
 import uuid
 
 import pytest
+from werkzeug.serving import make_server, make_ssl_devcert
 
 from skillcore import FsspecSource, Registry, SourceError
 from skillcore._skill.errors import StaleSourceError
+from skillcore._sources import limits
+from skillcore._sources import s3 as paging
 from tests.support.s3_server import KINDS, S3Server, error_response
 from tests.support.skills import skill_md
 
@@ -60,6 +66,93 @@ def test_a_listing_goes_on_past_a_thousand_keys(s3):
     registry = load(s3)
     assert (list(registry), len(registry["docx"].files)) == (["docx", "pdf"], 1000)
     assert len(s3.requests) == 4
+    assert (len(load(s3)["docx"].files), len(s3.requests)) == (1000, 6)
+
+
+@pytest.fixture
+def paged(s3, monkeypatch):
+    """A library that was listed before, in pages so short that it takes five."""
+    monkeypatch.setattr(paging, "_PAGE_KEYS", 10)
+    monkeypatch.setattr(paging, "_ROOM_TO_GROW", 2)
+    s3.put(s3.bucket, {f"skills/docx/data/{number:02} +ü": "" for number in range(35)})
+    load(s3)
+    s3.requests.clear()
+    return s3
+
+
+def test_a_warm_start_asks_for_all_its_pages_at_once(paged):
+    together = threading.Barrier(5, timeout=20)
+    paged.intercept = lambda _: together.wait() and None
+    assert len(load(paged)["docx"].files) == 35
+    assert (len(paged.requests), together.broken) == (5, False)
+
+
+@pytest.mark.parametrize("deleted", [[6], [6, 14], range(30), range(20, 35), []])
+@pytest.mark.parametrize("added", [[], ["06 0", "06 z"], [f"10-{n}" for n in range(25)]])
+def test_pages_guessed_from_an_older_listing_lose_no_file(paged, deleted, added):
+    for number in deleted:
+        paged.client.delete_object(Bucket=paged.bucket, Key=f"skills/docx/data/{number:02} +ü")
+    paged.put(paged.bucket, {f"skills/docx/data/{name}": "" for name in added})
+    kept = [f"{number:02} +ü" for number in range(35) if number not in deleted]
+    registry = load(paged)
+    assert set(registry["docx"].files) == {f"data/{name}" for name in [*kept, *added]}
+    assert len(registry["pdf"].files) == 3
+
+
+def test_a_listing_stops_at_the_limit_on_files(s3, monkeypatch):
+    monkeypatch.setattr(paging, "_PAGE_KEYS", 1)
+    monkeypatch.setattr(limits, "LISTED_FILES", 2)
+    with pytest.raises(SourceError, match="too many files"):
+        load(s3)
+    assert len(s3.requests) == 3
+
+
+def test_a_server_s_certificate_is_checked(tmp_path):
+    requests = []
+
+    def refuse(request, respond):
+        requests.append(request["PATH_INFO"])
+        respond("403 Forbidden", [])
+        return []
+
+    certificate, key = make_ssl_devcert(str(tmp_path / "own"), host="localhost")
+    server = make_server("127.0.0.1", 0, refuse, ssl_context=(certificate, key))
+    threading.Thread(target=server.serve_forever).start()
+    options = {
+        "endpoint_url": f"https://localhost:{server.port}",
+        "config_kwargs": {"retries": {"total_max_attempts": 1}},
+    }
+    try:
+        with pytest.raises(SourceError, match="certificate"):
+            Registry.load(FsspecSource("s3://acme", **options))
+        assert requests == []
+        with pytest.raises(SourceError, match="denied"):
+            Registry.load(
+                FsspecSource("s3://acme", **options, client_kwargs={"verify": certificate})
+            )
+        assert requests == ["/acme"]
+    finally:
+        server.shutdown()
+
+
+def test_a_profile_that_assumes_a_role_starts_from_an_empty_a_warm_and_a_damaged_cache(
+    s3, tmp_path, cache_dir
+):
+    if s3.kind == "minio":
+        pytest.skip("only moto has roles")
+    (tmp_path / "config").write_text(
+        "[profile skills]\nrole_arn = arn:aws:iam::123456789012:role/reader\n"
+        "credential_source = Environment\nregion = us-east-1\n"
+    )
+    env = os.environ | s3.env | {"AWS_CONFIG_FILE": str(tmp_path / "config")}
+    given = f"FsspecSource('s3://{s3.bucket}/skills', profile='skills')"
+    start = [sys.executable, "-c", f"from skillcore import *; print(*Registry.load({given}))"]
+    for _ in range(2):
+        assert subprocess.check_output(start, env=env, text=True) == "docx pdf\n"
+    for file in cache_dir.glob("*/sources/*/*"):
+        os.truncate(file, file.stat().st_size // 2)
+    assert subprocess.check_output(start, env=env, text=True) == "docx pdf\n"
+    assert s3.requests.count("POST /") == 3
 
 
 def test_other_files_come_once_when_they_are_read(s3):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
@@ -45,15 +45,16 @@ def version_of(filesystem: Any, file: str, info: Info) -> str | None:
     return fingerprint(file, info.get("size"), stamp) if stamp else None
 
 
-def walk(filesystem: Any, root: str) -> Iterator[tuple[str, Info]]:
-    """Everything under `root` but its folders, by relative path."""
+def walk(filesystem: Any, root: str, known: Sequence[str]) -> Iterator[tuple[str, Info]]:
+    """Everything under `root` but its folders, by relative path. `known` was there last time."""
     prefix = root if root.endswith("/") or not root else f"{root}/"
     filesystem.invalidate_cache()
     if protocols(filesystem) & _BUCKETS:
         if "s3" in protocols(filesystem):
-            found = {info["name"]: info for info in s3.walk(filesystem, root)}
+            found = s3.walk(filesystem, root, known)
         else:
             found = filesystem.find(root, detail=True)
+            limits.check_count("The source", len(found), limits.LISTED_FILES)
         if "/" in root and not any(name.startswith(prefix) for name in found):
             raise FileNotFoundError("nothing has that prefix")
         for name, info in found.items():

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from . import filesystems, limits, s3
+from . import filesystems, limits
 from .cache import scratch_folder, writing
 from .locations import ARCHIVE_SUFFIX
 from .remote import Listing, RemoteSource, folder_of, without_credentials
@@ -85,8 +85,10 @@ class FsspecSource(RemoteSource):
                     *filesystem.storage_args, **filesystem.storage_options
                 )
         elif re.match(r"s3a?://(?!.*::)", self._location):
+            from .s3_client import connect
+
             options = {**fresh, **self._options}
-            filesystem = s3.connect(options | options.pop("s3", {}))
+            filesystem = connect(options | options.pop("s3", {}))
         else:
             from fsspec.core import url_to_fs
 
@@ -106,13 +108,13 @@ class FsspecSource(RemoteSource):
                 filesystem.invalidate_cache()
                 if (info := filesystem.info(root))["type"] != "directory":
                     return self._list_archive(info, store, last)
-            return self._list_folder(store)
+            return self._list_folder(store, last)
 
-    def _list_folder(self, store: DiskStore) -> Listing:
+    def _list_folder(self, store: DiskStore, last: Listing | None) -> Listing:
         filesystem, root = self._connect()
         listing = Listing("", {}, {}, {})
         taken = 0
-        for file, info in filesystems.walk(filesystem, root):
+        for file, info in filesystems.walk(filesystem, root, list(last.files) if last else []):
             if info.get("islink") or info["type"] == "link":
                 listing.links[file] = _link_target(filesystems.join(root, file), info)
             elif info["type"] != "file":

@@ -1,73 +1,75 @@
-"""What S3 does better than a file system in general: one request gives a file and its version."""
+"""What S3 does better than a file system in general.
+
+One request gives a file and its version, and a listing can be resumed after any key.
+"""
 
 from __future__ import annotations
 
 import asyncio
-import copy
-from collections.abc import Iterator, Mapping
-from typing import Any
-from xml.etree import ElementTree
+import math
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from . import limits
 
 CONNECTIONS = 32
+_PAGE_KEYS = 1000
+_ROOM_TO_GROW = 50
 _BATCH_FILES = 512
 _BATCH_BYTES = 64 * 2**20
 
-
-def connect(options: Mapping[str, Any]) -> Any:
-    """An s3fs file system that fetches many files at once, and notices an outage in seconds."""
-    from s3fs import S3FileSystem
-
-    config = {
-        "max_pool_connections": CONNECTIONS,
-        "retries": {"mode": "standard", "total_max_attempts": 3},
-        **copy.deepcopy(options.get("config_kwargs") or {}),  # botocore changes it
-    }
-    filesystem = S3FileSystem(**{**options, "config_kwargs": config})
-    filesystem.retries = 1  # these would multiply botocore's
-    # botocore parses every field of every reply, which would take much of a start.
-    events = filesystem.connect().meta.events
-    events.register("before-parse.s3.ListObjectsV2", _take_contents)
-    events.register("before-parse.s3.GetObject", _take_headers)
-    return filesystem
+T = TypeVar("T")
 
 
-def _take_headers(
-    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: object
-) -> None:
-    headers = response_dict["headers"]
-    if response_dict["status_code"] == 200:
-        response_dict["headers"] = {}
-        customized_response_dict["ETag"] = headers.get("etag")
-        if length := headers.get("content-length"):
-            customized_response_dict["ContentLength"] = int(length)
+def walk(filesystem: Any, root: str, known: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Every key under `root`, by its full path.
 
-
-def _take_contents(
-    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: object
-) -> None:
-    try:
-        page = ElementTree.fromstring(response_dict["body"])
-    except ElementTree.ParseError:
-        return  # botocore knows what to make of it
-    space = page.tag.removesuffix("ListBucketResult")
-    if items := page.findall(f"{space}Contents"):
-        customized_response_dict["Contents"] = [
-            {
-                "Key": item.findtext(f"{space}Key"),
-                "ETag": item.findtext(f"{space}ETag"),
-                "Size": int(item.findtext(f"{space}Size", "0")),
-            }
-            for item in items
-        ]
-        page[:] = [child for child in page if child.tag != f"{space}Contents"]
-        response_dict["body"] = ElementTree.tostring(page)
-
-
-def walk(filesystem: Any, root: str) -> list[dict[str, Any]]:
-    """Every key under `root`. `find` would also work out their folders, which takes as long."""
+    Pages come one after another, each named by the last. But the files that were `known` last time
+    tell where pages may begin, so those are asked for together. Such a page is used only once its
+    starting key has been met, so a stale guess costs a request and never a file.
+    """
     from fsspec.asyn import sync
 
-    return list(sync(filesystem.loop, filesystem._lsdir, root, refresh=True, delimiter=""))
+    bucket, prefix = _bucket_and_prefix(filesystem, root)
+    starts, page_keys = _page_starts(known)
+
+    async def list_page(**where: str) -> Any:
+        return await filesystem._call_s3(
+            "list_objects_v2", Bucket=bucket, Prefix=prefix, MaxKeys=page_keys, **where
+        )
+
+    async def list_all() -> dict[str, dict[str, Any]]:
+        ahead = await _concurrently(
+            lambda key: list_page(StartAfter=key) if key else list_page(),
+            ["", *(prefix + file for file in starts)],
+        )
+        found = {}
+        page = ahead.pop("")
+        while page:
+            for item in page.get("Contents", ()):
+                key = item["Key"]
+                info = {"type": "file", "size": item["Size"], "ETag": item.get("ETag")}
+                found[f"{bucket}/{key}"] = info
+                limits.check_count("The source", len(found), limits.LISTED_FILES)
+                if key in ahead:
+                    page = ahead.pop(key)
+                    break
+            else:
+                more = page.get("IsTruncated")
+                page = more and await list_page(ContinuationToken=page["NextContinuationToken"])
+        return found
+
+    return sync(filesystem.loop, list_all)  # type: ignore[no-any-return]
+
+
+def _page_starts(known: Sequence[str]) -> tuple[Sequence[str], int]:
+    """The files after which even pages would begin, and how many keys to ask for in each."""
+    # A bucket that lists in no order, as a directory bucket does, cannot resume after a key.
+    if len(known) <= _PAGE_KEYS or list(known) != sorted(known):
+        return (), _PAGE_KEYS
+    pages = math.ceil(len(known) / (_PAGE_KEYS - _ROOM_TO_GROW))
+    step = math.ceil(len(known) / pages)
+    return known[step - 1 : -1 : step], step + _ROOM_TO_GROW
 
 
 def download(
@@ -76,8 +78,7 @@ def download(
     """Each file, what the server says of it, and its bytes unless it is gone or has a new size."""
     from fsspec.asyn import sync
 
-    bucket, prefix, _ = filesystem.split_path(folder)
-    prefix = f"{prefix}/" if prefix else ""
+    bucket, prefix = _bucket_and_prefix(filesystem, folder)
 
     async def get(file: str) -> tuple[str, dict[str, Any], bytes | None]:
         try:
@@ -91,25 +92,31 @@ def download(
             reply["Body"].close()
         return file, {"ETag": reply.get("ETag"), "size": size}, data
 
-    async def get_all(files: list[str]) -> list[tuple[str, dict[str, Any], bytes | None]]:
-        pending = iter(files)
-        results = []
-
-        async def work() -> None:
-            for file in pending:
-                results.append(await get(file))
-
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in files[:CONNECTIONS]:
-                    group.create_task(work())
-        except ExceptionGroup as errors:
-            first = errors.exceptions[0]
-            raise first from first.__cause__
-        return results
-
     for batch in batches(sizes):
-        yield from sync(filesystem.loop, get_all, batch)
+        yield from sync(filesystem.loop, _concurrently, get, batch).values()
+
+
+def _bucket_and_prefix(filesystem: Any, folder: str) -> tuple[str, str]:
+    bucket, key, _ = filesystem.split_path(folder)
+    return bucket, f"{key}/" if key else ""
+
+
+async def _concurrently(request: Callable[[str], Awaitable[T]], keys: list[str]) -> dict[str, T]:
+    pending = iter(keys)
+    replies = {}
+
+    async def work() -> None:
+        for key in pending:
+            replies[key] = await request(key)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in keys[:CONNECTIONS]:
+                group.create_task(work())
+    except ExceptionGroup as errors:
+        first = errors.exceptions[0]
+        raise first from first.__cause__
+    return replies
 
 
 def batches(sizes: Mapping[str, int | None]) -> Iterator[list[str]]:
