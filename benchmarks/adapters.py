@@ -10,7 +10,7 @@ import json
 import statistics
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from benchmarks.harness import SCRATCH, interleave, print_table
@@ -85,8 +85,10 @@ def langchain(entry: str) -> Callable[[Toolkit, bool], Run]:
     return make
 
 
-def pydantic_ai(kit: Toolkit, floor: bool) -> Run:
+def pydantic_ai(kit: Toolkit, floor: bool, *, plain: bool = False) -> Run:
+    """`plain` puts the floor's tools in a capability, which shows what any capability costs."""
     from pydantic_ai import Agent, ModelResponse, RequestUsage, TextPart, Tool, ToolCallPart
+    from pydantic_ai.capabilities import Capability
     from pydantic_ai.models.function import FunctionModel
 
     from skillcore_pydantic_ai import SkillsCapability
@@ -100,11 +102,12 @@ def pydantic_ai(kit: Toolkit, floor: bool) -> Run:
         return texts[ctx.tool_name]
 
     texts = canned(kit)
+    tools = [Tool.from_schema(answer, *tool, takes_ctx=True) for tool in kit.tools]
     if floor:
-        tools = [Tool.from_schema(answer, *tool, takes_ctx=True) for tool in kit.tools]
         agent = Agent(FunctionModel(instant), instructions=kit.catalog, tools=tools)
     else:
-        agent = Agent(FunctionModel(instant), capabilities=[SkillsCapability(kit)])
+        ours = Capability(instructions=kit.catalog, tools=tools) if plain else SkillsCapability(kit)
+        agent = Agent(FunctionModel(instant), capabilities=[ours])
     return lambda: agent.run_sync("Help.")
 
 
@@ -194,6 +197,7 @@ def main() -> None:
         "skill_tools": langchain("tools"),
         "SkillsMiddleware": langchain("middleware"),
         "SkillsCapability": pydantic_ai,
+        "Any capability with tools": partial(pydantic_ai, plain=True),
         "AgentSkills": agents_sdk,
         "ChatSkills": openai_client("chat"),
         "ResponsesSkills": openai_client("responses"),

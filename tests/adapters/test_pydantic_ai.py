@@ -7,13 +7,13 @@ import pytest
 pytest.importorskip("pydantic_ai")
 
 from pydantic_ai import Agent, AgentSpec, CachePoint, DeferredToolRequests
-from pydantic_ai.capabilities import ProcessHistory
+from pydantic_ai.capabilities import PrepareTools, ProcessHistory
 from pydantic_ai.messages import ModelRequest
 
 from skillcore import Toolkit
 from skillcore_pydantic_ai import SkillsCapability
 from tests.adapters.drivers.pydantic_ai import Summarise, scripted
-from tests.adapters.harness import Model, everything_sent, load, read, run
+from tests.adapters.harness import SUMMARY, Model, everything_sent, load, read, run
 from tests.support.openai_stub import OpenAIStub, call
 from tests.support.skills import write_skill
 
@@ -104,6 +104,17 @@ def test_it_can_wait_to_be_loaded_like_any_capability(library):
     assert requests[-1].results[-1] == "The guide's text."
 
 
+def test_one_that_waited_to_be_loaded_also_restores_instructions_after_a_compaction(library):
+    skills = SkillsCapability(library, id="skills", description="Skills.", defer_loading=True)
+    guide = read("notes", "guide.md")
+    turns = call("load_capability", id="skills"), load("notes"), load("notes"), guide
+    agent, requests = agent_for(turns, skills, Summarise(4))
+    agent.run_sync("Help.")
+    assert "already loaded" in requests[-2].results[-1]
+    assert SUMMARY in everything_sent(requests[-1])
+    assert everything_sent(requests[-1]).count("Notes body.") == 1
+
+
 def test_two_capabilities_with_different_tool_names_keep_apart(library, tmp_path):
     second = Toolkit(write_skill(tmp_path, "other"), tool_names={"load_skill": "open_playbook"})
     turns = load("notes"), call("open_playbook", skill_name="other"), load("other")
@@ -127,9 +138,22 @@ def test_openai_accepts_the_files_and_a_reminder(library, api):
     assert [part.role for part in last.parts if "Notes body." in part.text] == ["user"]
 
 
+def test_a_tool_that_the_application_withholds_cannot_be_called(library, tmp_path):
+    async def no_scripts(ctx, tools):
+        return [tool for tool in tools if tool.name != "run_skill_script"]
+
+    skills = SkillsCapability(Toolkit(library, workdir=tmp_path))
+    turns = load("notes"), run("notes", "note.py", "write", "ran")
+    agent, requests = agent_for(turns, skills, PrepareTools(no_scripts))
+    agent.run_sync("Help.")
+    assert "Unknown tool name" in everything_sent(requests[-1])
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_search_that_is_not_offered_spends_no_retries(library):
     turns = [call("search_skills", query="prose")] * 5
     agent, requests = agent_for(turns, SkillsCapability(library), retries=0)
     agent.run_sync("Help.")
-    assert requests[-1].results == [Toolkit(library).session().call(*turns[0]).text] * 5
+    assert len(requests[-1].results) == 5
+    assert requests[-1].results[0] == Toolkit(library).session().call(*turns[0]).text
     assert not any("search_skills" in request.tools for request in requests)

@@ -18,7 +18,8 @@ from skillcore_pydantic_ai import SkillsCapability
 from tests.adapters.harness import SUMMARY, SYSTEM
 from tests.support.openai_stub import Part, Request
 
-ROLES = {"system-prompt": "system", "user-prompt": "user", "tool-return": "tool"}
+ROLES = {"system-prompt": "system", "user-prompt": "user"}
+ROLES |= {"tool-return": "tool", "retry-prompt": "tool"}
 
 
 def parts_of(part):

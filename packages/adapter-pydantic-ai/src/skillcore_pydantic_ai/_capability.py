@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import copy
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from pydantic_ai import AgentRunResult, RunContext
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import ModelMessage
+from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.tools import AgentDepsT
-from pydantic_ai.toolsets import AbstractToolset
 
 from skillcore import Skills, Toolkit
 
 from ._run import RemindingModel, Run
-from ._toolset import RequiresApproval, SkillsToolset, WithUnoffered, without_unoffered
+from ._toolset import RequiresApproval, SkillsToolset
 
 
 @dataclass
@@ -38,6 +37,7 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
     def __post_init__(self) -> None:
         self._toolkit_for = Toolkit.resolver(self.skills)
         self._run: Run | None = None
+        self._toolset: SkillsToolset | None = None
 
     @classmethod
     def from_spec(
@@ -59,17 +59,14 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
             toolkit = self._toolkit_for(ctx)
         bound = copy.copy(self)
         bound._run = Run(toolkit, ctx, self.commands)
+        bound._toolset = SkillsToolset(bound._run, self.requires_approval, self.id)
         return bound
 
     def get_instructions(self) -> str | None:
         return (self._run and self._run.session.catalog) or None
 
     def get_toolset(self) -> SkillsToolset | None:
-        return SkillsToolset(self._run, self.requires_approval, self.id) if self._run else None
-
-    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any] | None:
-        skills = self.get_toolset()
-        return WithUnoffered(toolset, skills) if skills else None
+        return self._toolset
 
     def get_wrapper_model(self, model: Model) -> Model | None:
         if self._run and (self._run.session.loaded or self.commands):
@@ -80,14 +77,22 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
         self, ctx: RunContext[AgentDepsT], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         self._save(ctx.messages)
+        if self.defer_loading:  # then Pydantic AI does not ask for a wrapper
+            model = request_context.model
+            request_context.model = self.get_wrapper_model(model) or model
         return request_context
 
-    async def prepare_model_request(
-        self, ctx: RunContext[AgentDepsT], request_context: ModelRequestContext
-    ) -> ModelRequestContext:
-        # Left out by any earlier hook, a tool would count as withdrawn, and its calls be refused.
-        parameters = without_unoffered(request_context.model_request_parameters)
-        return replace(request_context, model_request_parameters=parameters)
+    async def after_model_request(
+        self,
+        ctx: RunContext[AgentDepsT],
+        *,
+        request_context: ModelRequestContext,
+        response: ModelResponse,
+    ) -> ModelResponse:
+        if self._toolset and ctx.tool_manager and (step_tools := ctx.tool_manager.tools):
+            for call in response.tool_calls:
+                self._toolset.admit(call.tool_name, step_tools)
+        return response
 
     async def after_run(
         self, ctx: RunContext[AgentDepsT], *, result: AgentRunResult[Any]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from pydantic_ai import RunContext
@@ -28,7 +29,6 @@ from skillcore import Exchange, Toolkit
 class Run:
     def __init__(self, toolkit: Toolkit, ctx: RunContext[Any], commands: bool) -> None:
         self._commands = commands
-        self.all_tools = toolkit.all_tools
         self._key = f"skillcore.{toolkit.tool_names.load}"  # an agent may have two capabilities
         saved = ((message.metadata or {}).get(self._key) for message in reversed(ctx.messages))
         state = next(filter(None, saved), None)
@@ -43,8 +43,8 @@ class Run:
 
     def observe_batch(self, messages: Sequence[ModelMessage]) -> None:
         """Show the session what the model saw, and the calls that it made in reply."""
-        latest = [message for message in messages if isinstance(message, ModelResponse)][-1:]
-        self.session.observe([*self._view, *_exchanges(latest)])
+        replies = (message for message in reversed(messages) if isinstance(message, ModelResponse))
+        self.session.observe([*self._view, *_exchanges(islice(replies, 1))])
 
     async def remind(self, messages: list[ModelMessage]) -> list[ModelMessage]:
         """A request's messages, with the instructions of each loaded skill that they lack."""

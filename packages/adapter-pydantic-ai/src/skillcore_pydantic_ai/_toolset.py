@@ -3,47 +3,34 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from pydantic_ai import BinaryContent, RunContext, ToolDefinition
-from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
+from pydantic_ai.exceptions import ApprovalRequired, ModelRetry, ToolFailed
 from pydantic_ai.messages import INVALID_JSON_KEY, ToolCallPart
-from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
-from skillcore import ScriptRequest, Tool, ToolResult
+from skillcore import ScriptRequest, ToolResult
 
 from ._run import Run
 
 RequiresApproval: TypeAlias = bool | Callable[[ScriptRequest], bool]
 
-_UNOFFERED = "skillcore_unoffered"
-
 
 class SkillsToolset(AbstractToolset[Any]):
     def __init__(self, run: Run, requires_approval: RequiresApproval, id: str | None) -> None:
         self._run, self._requires_approval, self._id = run, requires_approval, id
-        offered = run.session.tools
-        self._tools = self._made(offered, None)
-        self.unoffered = self._made(
-            (tool for tool in run.all_tools if tool not in offered), {_UNOFFERED: True}
-        )
-
-    def _made(
-        self, tools: Iterable[Tool], metadata: dict[str, Any] | None
-    ) -> dict[str, ToolsetTool[Any]]:
-        return {
+        self._tools = {
             name: ToolsetTool(
                 toolset=self,
-                tool_def=ToolDefinition(
-                    name=name, description=text, parameters_json_schema=schema, metadata=metadata
-                ),
+                tool_def=ToolDefinition(name=name, description=text, parameters_json_schema=schema),
                 max_retries=1,
                 args_validator=_Unchecked(),
             )
-            for name, text, schema in tools
+            for name, text, schema in run.session.tools
         }
 
     @property
@@ -57,6 +44,17 @@ class SkillsToolset(AbstractToolset[Any]):
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         return dict(self._tools)
 
+    def admit(self, name: str, step_tools: dict[str, ToolsetTool[Any]]) -> None:
+        """Let this step's call to one of our tools that is not offered reach the session.
+
+        An unknown name would spend the agent's retries. The application's own tool keeps its name.
+        """
+        if name in self._tools or name in step_tools or name not in self._run.session.tool_names:
+            return
+        if sibling := next((tool for tool in step_tools.values() if tool.toolset is self), None):
+            definition = replace(sibling.tool_def, name=name)
+            step_tools[name] = replace(sibling, tool_def=definition, max_retries=sys.maxsize)
+
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
@@ -66,6 +64,8 @@ class SkillsToolset(AbstractToolset[Any]):
         if self._requires_approval and name == session.tool_names.run:
             result = None if ctx.tool_call_approved else await self._review(arguments)
         result = result or await session.acall(name, arguments)
+        if result.is_error and name not in self._tools:
+            raise ModelRetry(result.text)  # after any other result it would count as withdrawn
         if result.is_error:
             raise ToolFailed(result.text)  # unlike ModelRetry, it has no budget to run out of
         files = [BinaryContent(f.data, media_type=f.media_type) for f in result.attachments]
@@ -79,31 +79,6 @@ class SkillsToolset(AbstractToolset[Any]):
         if not callable(self._requires_approval) or self._requires_approval(request):
             raise ApprovalRequired
         return None
-
-
-@dataclass
-class WithUnoffered(WrapperToolset[Any]):
-    """Answers calls to our tools that are not offered. An unknown name would spend retries.
-
-    It wraps all of the agent's tools, so that one of the application's own keeps its name.
-    """
-
-    skills: SkillsToolset
-
-    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        tools = await self.wrapped.get_tools(ctx)
-        return tools | {name: t for name, t in self.skills.unoffered.items() if name not in tools}
-
-    async def call_tool(
-        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
-    ) -> Any:
-        owner = self.skills if tool.toolset is self.skills else self.wrapped
-        return await owner.call_tool(name, tool_args, ctx, tool)
-
-
-def without_unoffered(parameters: ModelRequestParameters) -> ModelRequestParameters:
-    shown = [tool for tool in parameters.function_tools if _UNOFFERED not in (tool.metadata or {})]
-    return replace(parameters, function_tools=shown)
 
 
 class _Unchecked:
