@@ -31,6 +31,7 @@ DRIVERS = {
     "openai-stored": ("openai", "Stored", ["openai"]),
     "agents-responses": ("agents", "OnResponses", ["agents"]),
     "agents-chat": ("agents", "OnChat", ["agents"]),
+    "mcp-host": ("mcp", "Host", ["mcp"]),
 }
 
 

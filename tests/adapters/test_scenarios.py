@@ -197,8 +197,10 @@ def test_a_read_may_share_a_batch_with_its_load_in_either_order(agent, mode):
 @pytest.mark.parametrize("mode", ["sync", "async"])
 def test_parallel_first_scripts_share_a_folder_that_a_later_run_finds_again(agent, mode):
     agent = agent()
-    agent.say("One.", [load("notes"), write("a"), write("b"), write("c")], mode=mode)
-    assert "holds ['a', 'b', 'c']" in agent.say("Two.", LIST, mode=mode).results[-1]
+    first = agent.say("One.", [load("notes"), write("a"), write("b"), write("c")], LIST, mode=mode)
+    assert "holds ['a', 'b', 'c']" in first.results[-1]
+    if "lasting folders" not in agent.driver.lacks:
+        assert "holds ['a', 'b', 'c']" in agent.say("Two.", LIST, mode=mode).results[-1]
     agent.history = []
     assert "holds []" in agent.say("Someone else.", load("notes"), LIST, mode=mode).results[-1]
 
@@ -247,7 +249,7 @@ def test_a_conversation_saved_as_json_resumes_in_another_process(agent, driver, 
     )
     *_, guide, listed = (json.loads(printed) or [agent.model.requests[-1].results])[-1]
     assert guide == "The guide's text."
-    assert "holds ['kept']" in listed
+    assert ("holds []" if "lasting folders" in agent.driver.lacks else "holds ['kept']") in listed
 
 
 @through_each_driver("history")
@@ -437,7 +439,7 @@ def test_two_tenants_on_one_agent_see_only_their_own(agent, driver, library, s3)
     }
     for name, last in agent.at_once(scripts, {name: name for name in others}).items():
         loaded, guide, ran, foreign = last.results
-        assert f"- {name}-only:" in last.system
+        assert f"- {name}-only:" in everything_sent(last)
         assert f"Notes for {name}." in loaded
         assert guide == f"Guide for {name}."
         assert f"holds ['{name}']" in ran
