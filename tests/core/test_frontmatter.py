@@ -155,6 +155,22 @@ def test_allowed_tools_is_split_in_all_its_forms(load, tools):
     assert skill.allowed_tools == ("Read", "Bash(git add *, -p)")
 
 
+@pytest.mark.parametrize(
+    ("line", "field", "meant"),
+    [
+        ("compatibility: Python 3 # optional", "compatibility", "Python 3"),
+        ("compatibility: >2\n    Python 3", "compatibility", "Python 3"),
+        ("allowed-tools: ['Azure MCP/docs']", "allowed_tools", ("Azure MCP/docs",)),
+        ("allowed-tools: [Bash(git add *)]", "allowed_tools", ("Bash(git add *)",)),
+        ("allowed-tools: Read Bash(rm\n  -rf tmp)", "allowed_tools", ("Read", "Bash(rm -rf tmp)")),
+        ("metadata: {'a:1': ''}", "metadata", {"a:1": ""}),
+    ],
+)
+def test_sound_yaml_that_resembles_a_slip_gets_no_warning(load, line, field, meant):
+    registry = load(with_header(f"description: D.\n{line}"))
+    assert (getattr(registry["demo"], field), registry.problems) == (meant, ())
+
+
 def test_the_whole_model_is_read(load):
     lines = (
         "description: D.\ncompatibility: Needs git\nplatforms: [claude, cursor]\n"
@@ -282,6 +298,15 @@ def test_what_fuzzing_found_reads_the_same_with_either_parser(load, lines, value
         ("Disable-Model-Invocation: true", "disable_model_invocation", True),
         ("allowed-tools:\n  - Read\n - Write", "allowed_tools", ("Read", "Write")),
         ("allowed-tools: Bash(grep #x *) Read", "allowed_tools", ("Bash(grep #x *)", "Read")),
+        ("allowed-tools: Read\n  - Bash(ls -a)", "allowed_tools", ("Read", "Bash(ls -a)")),
+        ("allowed-tools:\n  -Read\n  -Write", "allowed_tools", ("Read", "Write")),
+        ("allowed-tools: [Read Write]", "allowed_tools", ("Read Write",)),
+        ("compatibility: Needs patch #2 or later", "compatibility", "Needs patch #2 or later"),
+        ("compatibility: >3", "compatibility", ">3"),
+        ("metadata:\n  python: >3\n  a: 1", "metadata", {"python": ">3", "a": "1"}),
+        ("metadata:\n  version:1.0", "version", "1.0"),
+        ("metadata:\n  a:1\n  b:2", "metadata", {"a": "1", "b": "2"}),
+        ("metadata: {a:1, b: 2}", "metadata", {"a": "1", "b": "2"}),
         ("metadata:\n    a: 1\n  b: 2", "metadata", {"a": "1", "b": "2"}),
         ("metadata:\n  a: 1\n  a: 2", "metadata", {"a": "2"}),
         ('tags: "a", "b"', "tags", ("a", "b")),

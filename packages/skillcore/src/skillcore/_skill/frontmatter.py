@@ -18,6 +18,8 @@ from .nodes import Converter, Warnings, compose, duplicate_key, merged
 
 # After a blank line, a heading that stands alone or a line of prose.
 _LIKE_A_BODY = r"""(?m)\n\n(?=#+ .*\n\n(?:##|[A-Z])|(?![\w$.-]+ *:)[^\W\d_])"""
+_BULLET = re.compile(r"(?m)^ *- *(?=[\w*./:-]+(?:\(|$))")
+_NUMBER_SIGN = re.compile(r" +#\d")
 
 
 def parse(block: str, warnings: Warnings) -> dict[str, Any]:
@@ -42,7 +44,7 @@ def parse_strictly(block: str, warnings: Warnings) -> dict[str, Any]:
     if type(root) is not MappingNode:
         raise YAMLError("not a mapping")
     fields: dict[str, Any] = {}
-    converter = Converter()
+    converter = Converter(block)
     found = converter.warnings
     for key_node, node in root.value:
         key = sys.intern(converter.text(key_node))
@@ -52,8 +54,12 @@ def parse_strictly(block: str, warnings: Warnings) -> dict[str, Any]:
             found.append((key_node.start_mark.line, duplicate_key(key)))
         if key in keys.TEXT or key in keys.PROSE:
             fields[key] = _text(block, key, key_node, node, converter)
-        elif key == "allowed-tools" and type(node) is ScalarNode and _is_cut(node.value):
+        elif key == "allowed-tools":
+            fields[key] = _tools(block, key, key_node, node, converter)
+        elif key in keys.SHORT_PROSE and _is_plain(node) and _runs_on(block, node):
             fields[key] = _plain_text(block, key, key_node, node, found)
+        elif key == "metadata" and _is_plain(node) and _holds_keys(key_node, node):
+            raise YAMLError("no key under it has a space after its colon")
         else:
             fields[key] = converter.value(node)
     warnings += found
@@ -70,8 +76,32 @@ def _capitalised(key: str, line: int, block: str, warnings: Warnings) -> str:
     return key
 
 
-def _is_cut(tools: str) -> bool:
-    return tools.count("(") > tools.count(")")  # as `Bash(grep #x *)` is, at its ' #'
+def _is_plain(node: Node) -> bool:
+    return type(node) is ScalarNode and not node.style
+
+
+def _runs_on(block: str, node: Node) -> bool:
+    return bool(_NUMBER_SIGN.match(block, node.end_mark.index))
+
+
+def _holds_keys(key_node: Node, node: Node) -> bool:
+    below = node.start_mark.line > key_node.start_mark.line
+    return below and bool(re.match(r"[\w.-]+[:\N{FULLWIDTH COLON}](?!//)", node.value))
+
+
+def _tools(block: str, key: str, key_node: Node, node: Node, converter: Converter) -> Any:
+    line, written = node.start_mark.line, converter.written(node)
+    if _is_plain(node) and node.value.count("(") > node.value.count(")"):  # `Bash(grep #x *)`
+        return _plain_text(block, key, key_node, node, converter.warnings)
+    if _is_plain(node) and len(items := _BULLET.split(written)) > 1:
+        message = f"`{key}` is not a list to YAML. Put each tool on its own line, after `- `."
+        converter.warnings.append((line, message))
+        return ", ".join(" ".join(item.split()) for item in items if item)
+    # It may be one tool, since some have a space in their name.
+    if re.fullmatch(r"\[ *[\w-]+(?:\([^()]*\))? +[A-Za-z][^,]*\]", written):
+        message = f"`{key}` lists one tool. Put commas between the tools, or quote that one."
+        converter.warnings.append((line, message))
+    return converter.value(node)
 
 
 def _text(block: str, key: str, key_node: Node, node: Node, converter: Converter) -> Any:
@@ -81,7 +111,7 @@ def _text(block: str, key: str, key_node: Node, node: Node, converter: Converter
         return _collection_as_text(block, key, node, converter.warnings)
     text = converter.text(node)
     if node.style:
-        written = block[node.start_mark.index : node.end_mark.index]
+        written = converter.written(node)
         if node.style == '"' and "\\" in written and re.search(r"\b[C-Z]:\\[a-z]{3}", written):
             raise YAMLError(r"a Windows path, whose \t and \n are no escapes")
         return text

@@ -14,6 +14,8 @@ WELL_KNOWN = (
 TEXT = frozenset({"name", "description", "argument-hint", "argument_hint"})
 # In these, what YAML would take for a comment is part of the text.
 PROSE = TEXT - {"name"} | {"when-to-use", "when_to_use"}
+# These often have a real comment after them, so only one that reads like `#2` is text.
+SHORT_PROSE = frozenset({"license", "compatibility"})
 
 
 def is_well_known(key: str) -> bool:

@@ -76,6 +76,10 @@ def duplicate_key(key: str) -> str:
     return f"The duplicate key `{key}` overrides the earlier one. Remove one of them."
 
 
+def no_space_after(key: str) -> str:
+    return f"Write a colon and a space after `{key}`."
+
+
 def merged(fields: dict[str, Any]) -> dict[str, Any]:
     """Apply YAML's merge key, `<<: *defaults`."""
     return {**fields.pop("<<"), **fields} if type(fields.get("<<")) is dict else fields
@@ -84,10 +88,14 @@ def merged(fields: dict[str, Any]) -> dict[str, Any]:
 class Converter:
     """Turns one block's nodes into values, counting as it goes, since aliases can multiply them."""
 
-    def __init__(self) -> None:
+    def __init__(self, block: str) -> None:
+        self._block = block
         self.warnings: Warnings = []
         self._room = limits.YAML_CHARACTERS
         self._values_left = limits.YAML_VALUES
+
+    def written(self, node: Node) -> str:
+        return self._block[node.start_mark.index : node.end_mark.index].strip()
 
     def text(self, node: Node) -> str:
         if type(node) is not ScalarNode:
@@ -96,6 +104,10 @@ class Converter:
         self._room -= len(text)
         if self._room < 0:
             raise _too_large()
+        if not text and node.style == ">" and re.fullmatch(r">\d", bound := self.written(node)):
+            message = f"YAML reads `{bound}` as an empty block. It was kept as text: quote it."
+            self.warnings.append((node.start_mark.line, message))
+            return bound
         if node.style == '"' and not text.isascii():  # an emoji may be written as two \u escapes
             return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return text
@@ -113,9 +125,13 @@ class Converter:
             return [self.value(item, depth + 1) for item in node.value]
         fields: dict[str, Any] = {}
         for key_node, item in node.value:
-            if (key := self.text(key_node)) in fields:
+            key, value = self.text(key_node), self.value(item, depth + 1)
+            if node.flow_style and value == "" and not key_node.style and ":" in key:  # {a:1}
+                key, _, value = key.partition(":")
+                self.warnings.append((key_node.start_mark.line, no_space_after(key)))
+            if key in fields:
                 self.warnings.append((key_node.start_mark.line, duplicate_key(key)))
-            fields[key] = self.value(item, depth + 1)
+            fields[key] = value
         return merged(fields)
 
 

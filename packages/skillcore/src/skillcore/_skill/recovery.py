@@ -16,7 +16,7 @@ from yaml import YAMLError
 from . import keys, limits
 from .document import not_closed
 from .frontmatter import parse_strictly
-from .nodes import Warnings, duplicate_key, too_deep
+from .nodes import Warnings, duplicate_key, no_space_after, too_deep
 
 # A word, or a few in lower case, and a colon: perhaps full-width, perhaps with no space after it.
 _KEY = re.compile(
@@ -79,7 +79,7 @@ def _mapping(lines: list[str], first: int, warnings: Warnings, depth: int) -> di
         if key in fields:
             warnings.append((first + offset, duplicate_key(key)))
         if value and not lines[offset].partition(":")[2].startswith(" "):
-            warnings.append((first + offset, f"Write a colon and a space after `{key}`."))
+            warnings.append((first + offset, no_space_after(key)))
         fields[key] = _value(key, value, rest, first + offset, warnings, depth)
     if fields and not _KEY.match(opening := next(filter(_has_content, lines))):
         warnings.append((first + lines.index(opening), "This line has no key, and was ignored."))
