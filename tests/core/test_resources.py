@@ -192,3 +192,12 @@ def test_a_file_saved_during_a_read_is_served_whole(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "open", save_first)
     assert read("a.md").text == "A longer text."
+
+
+def test_a_git_lfs_pointer_does_not_pass_for_its_file(tmp_path):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    files = {"prices.csv": pointer, "lfs.md": f"A pointer looks like this:\n{pointer}"}
+    read = reader(write_skill(tmp_path, "demo", files=files))
+    assert read("prices.csv").is_error
+    assert "stored in Git LFS" in read("prices.csv").text
+    assert read("lfs.md").text == files["lfs.md"]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._execution.values import Output, ScriptRequest
+from .._skill.bundle import SKILL_DIR
 from .._skill.errors import SkillError, SourceError, StaleSourceError
 from .._skill.function import BadArgumentsError, Function
 from .._skill.model import Part, Skill
@@ -17,7 +18,7 @@ from . import wording
 from .arguments import command_line, function_arguments
 from .caller import Caller
 from .offer import Settings
-from .paths import SKILL_DIR, find_script
+from .paths import find_script
 from .resources import show_file
 from .results import RefusedError, ToolResult
 from .workdir import PrivateFolder

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 from collections.abc import Callable, Sequence
 
-from .._skill.bundle import SCRIPT_SUFFIXES, SKILL_FILE
+from .._skill.bundle import SCRIPT_SUFFIXES, SKILL_DIR, SKILL_FILE
 from .._skill.errors import close_matches
 from .._skill.model import Skill
 from . import wording
 from .offer import Offer
 from .results import RefusedError
 
-SKILL_DIR = re.compile(r"\$\{(?:CLAUDE_)?SKILL_DIR\}|(?<![${])\{baseDir\}")
 _LONGEST_PATH = 4096
 
 

@@ -160,6 +160,7 @@ SCRIPTS_UNAVAILABLE = "This skill's scripts cannot be run here."
 # Reading a file
 
 EMPTY_FILE = "(The file is empty.)"
+IN_GIT_LFS = "This file is stored in Git LFS, and only a pointer to it is here. Do without it."
 
 
 def page(text: str, end: int, size: int, tools: ToolNames) -> str:

@@ -6,6 +6,7 @@ the folders of skills nested in it. A link counts only if it leads to another bu
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection
 
@@ -16,6 +17,8 @@ from .storage import Storage
 SKILL_FILE = "SKILL.md"
 SKILL_FILE_SPELLINGS = (SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD", "Skill.MD", "skill.MD")
 MISSPELT = f"The file name should be {SKILL_FILE}. Rename it."
+# The ways in which instructions name the skill's own folder.
+SKILL_DIR = re.compile(r"\$\{(?:CLAUDE_)?SKILL_DIR\}|(?<![${])\{baseDir\}")
 
 CACHES = frozenset({"__pycache__", "node_modules", "site-packages", "__MACOSX"})
 VIRTUAL_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})

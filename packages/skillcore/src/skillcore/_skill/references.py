@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from urllib.parse import unquote
 
+from .bundle import SKILL_DIR
+
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
 _CODE = re.compile(r"`[^`]*`")
 _LINK = re.compile(r"(?:\]\(|^ {0,3}\[[^^\]][^\]]{0,200}\]: +(?=\S+$))(?:<([^<>]+)>|([^\s()]+))")
@@ -15,7 +17,7 @@ _MENTION = re.compile(
     r"(?<![\w./-])(?:\./)?((?:scripts|references|assets)/[\w./-]+\.\w+)(?![\w*{/-])"
 )
 _NOT_A_PATH = re.compile(r"^(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>|]|\.\.\.")
-_PLACEHOLDER = re.compile(r"(?:\$\{(?:CLAUDE_)?SKILL_DIR\}|\{baseDir\})/")
+_PLACEHOLDER = re.compile(f"(?:{SKILL_DIR.pattern})/")
 
 
 def missing_references(
