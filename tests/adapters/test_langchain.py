@@ -11,12 +11,15 @@ from langchain.agents.middleware import (
     ClearToolUsesEdit,
     ContextEditingMiddleware,
     SummarizationMiddleware,
+    wrap_model_call,
 )
 from langchain_core.messages import AIMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from skillcore import PythonSkill, SkillError, Toolkit
 from skillcore_langchain import SkillsMiddleware, move_attachments, skill_tools
@@ -214,3 +217,23 @@ def test_a_loop_written_by_hand_moves_attachments_for_chat_completions(library):
         reply = model.invoke("Help.")
         model.invoke(move_attachments([reply, tools[1].invoke(reply.tool_calls[0])]))
     assert stub.requests[-1].parts[-1][:2] == ("user", "image")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tool_that_other_middleware_hides_stays_hidden(library, order):
+    @wrap_model_call
+    def no_scripts(request, handler):
+        tools = [tool for tool in request.tools if tool.name != "run_skill_script"]
+        return handler(request.override(tools=tools))
+
+    last = converse([load("notes")], middleware=[no_scripts, SkillsMiddleware(library)][::order])
+    assert list(last.tools) == ["load_skill", "read_skill_resource"]
+
+
+@pytest.mark.parametrize("mode", ["updates", "values"])
+def test_a_stream_can_be_serialised(library, mode):
+    model = Scripted(script=Model({"Help.": [load("notes")]}))
+    agent = create_agent(model, middleware=[SkillsMiddleware(library)])
+    chunks = list(agent.stream(HELP, stream_mode=mode))
+    assert b"Notes body." in to_json(chunks)
+    assert b"Notes body." in JsonPlusSerializer().dumps_typed(chunks)[1]

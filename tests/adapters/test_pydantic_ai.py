@@ -7,7 +7,8 @@ import pytest
 pytest.importorskip("pydantic_ai")
 
 from pydantic_ai import Agent, AgentSpec, CachePoint, DeferredToolRequests
-from pydantic_ai.capabilities import PrepareTools, ProcessHistory
+from pydantic_ai.capabilities import ModelFallback, PrepareTools, ProcessHistory
+from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.messages import ModelRequest
 
 from skillcore import Toolkit
@@ -113,6 +114,19 @@ def test_one_that_waited_to_be_loaded_also_restores_instructions_after_a_compact
     assert "already loaded" in requests[-2].results[-1]
     assert SUMMARY in everything_sent(requests[-1])
     assert everything_sent(requests[-1]).count("Notes body.") == 1
+
+
+@pytest.mark.parametrize("deferred", [False, True])
+def test_a_fallback_model_gets_the_instructions_too(library, deferred):
+    def down(request):
+        raise ModelHTTPError(500, "first")
+
+    waiting = {"id": "skills", "description": "Skills.", "defer_loading": deferred}
+    backup = Model({"/deploy now": []})
+    skills = SkillsCapability(library, commands=True, **waiting)
+    agent = Agent(scripted(down), capabilities=[skills, ModelFallback(scripted(backup))])
+    agent.run_sync("/deploy now")
+    assert "Deploy to now." in everything_sent(backup.requests[0])
 
 
 def test_two_capabilities_with_different_tool_names_keep_apart(library, tmp_path):

@@ -350,6 +350,14 @@ def test_images_and_pdfs_reach_the_model(agent, library, mode):
 
 
 @through_each_driver()
+def test_a_file_is_still_there_when_the_person_follows_up(agent):
+    agent = agent()
+    agent.say("One.", load("notes"), read("notes", "form.pdf"))
+    agent.say("Two.", load("style"))
+    assert_each_extends_the_last(agent.model.requests)
+
+
+@through_each_driver()
 def test_the_applications_own_tool_works_beside_ours(agent):
     last = agent(own_tool="clock").say("Help.", [load("notes"), call("clock")])
     assert "noon" in last.results
@@ -384,6 +392,12 @@ def test_a_script_runs_only_once_it_is_approved(agent):
     last = agent(approve=approve).say("Help.", *turns)
     assert asked == ["one", "no", "two", "list"]
     assert "holds ['one', 'two']" in last.results[-1]
+
+
+@through_each_driver("approval", "history")
+def test_approval_is_no_way_round_a_load(agent):
+    last = agent(approve=lambda arguments: True).say("Help.", load("style"), LIST)
+    assert last.results[-1].startswith("Error: Call load_skill for notes first")
 
 
 @through_each_driver()

@@ -44,9 +44,24 @@ _NOT_AN_OBJECT = (
 )
 
 
+class _Handle(str):
+    """Carries a run's session. Streams show every channel, and to a serialiser this is text."""
+
+    session: Session
+
+    def __reduce__(self) -> tuple[type[str], tuple[()]]:
+        return str, ()
+
+
+def _handle(session: Session) -> _Handle:
+    handle = _Handle()
+    handle.session = session
+    return handle
+
+
 class SkillsState(AgentState[Any]):
     skillcore: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
-    skillcore_session: NotRequired[Annotated[Session, PrivateStateAttr, UntrackedValue]]
+    skillcore_session: NotRequired[Annotated[str, PrivateStateAttr, UntrackedValue]]
 
 
 class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
@@ -120,8 +135,8 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         return await handler(request)
 
     def _session(self, state: Any, runtime: Any) -> Session:
-        if isinstance(running := state.get(_SESSION), Session):
-            return running
+        if isinstance(running := state.get(_SESSION), _Handle):
+            return running.session
         messages = state["messages"]
         noted = (message.response_metadata.get(_STATE) for message in reversed(messages))
         saved = state.get(_STATE) or next(filter(None, noted), None)
@@ -132,14 +147,15 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         return session
 
     async def _asession(self, state: Any, runtime: Any) -> Session:
-        if _SESSION in state:
-            return self._session(state, runtime)
-        return await asyncio.to_thread(
-            self._session, state, runtime
-        )  # it may load a tenant's skills
+        if isinstance(running := state.get(_SESSION), _Handle):
+            return running.session
+        # It may load a tenant's skills.
+        return await asyncio.to_thread(self._session, state, runtime)
 
     def _tool(self, tool: Tool) -> BaseTool:
-        made = self._tools.get(tool.name) or make_tool(tool, lambda run: run.state[_SESSION])
+        made = self._tools.get(tool.name) or make_tool(
+            tool, lambda run: run.state[_SESSION].session
+        )
         return self._tools.setdefault(tool.name, made)
 
     def _is_ours(self, tool: object) -> bool:
@@ -147,7 +163,7 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
 
     def _tool_request(self, session: Session, request: ToolCallRequest) -> ToolCallRequest:
         offered = (self._tool(t) for t in session.tools if t.name == request.tool_call["name"])
-        runtime = replace(request.runtime, state={**request.state, _SESSION: session})
+        runtime = replace(request.runtime, state={**request.state, _SESSION: _handle(session)})
         return replace(request, tool=request.tool or next(offered, None), runtime=runtime)
 
     def _observe(self, session: Session, request: ModelRequest[Any]) -> tuple[int, dict[int, str]]:
@@ -166,13 +182,15 @@ class SkillsMiddleware(AgentMiddleware[SkillsState, Any]):
         messages = list(request.messages)
         for at, text in reversed(reminders):
             messages.insert(at, HumanMessage(text))
-        offered = {tool.name: self._tool(tool) for tool in session.tools}
+        shown = {tool.name for tool in request.tools if isinstance(tool, BaseTool)}
+        withheld = {tool.name for tool in self.tools} - shown  # by middleware outside ours
+        offered = [self._tool(tool) for tool in session.tools if tool.name not in withheld]
         own = [tool for tool in request.tools if not self._is_ours(tool)]
         session.refuse_clashes(tool.name for tool in own if isinstance(tool, BaseTool))
         return request.override(
             system_message=_with_catalog(request.system_message, session.catalog),
             messages=move_attachments(messages, session.tool_names.read),
-            tools=[*own, *offered.values()],
+            tools=[*own, *offered],
         )
 
 
@@ -266,6 +284,9 @@ def _finish(
         # Only the messages come back, so they carry the state.
         for message in response.result[:1]:
             message.response_metadata = {**message.response_metadata, _STATE: session.state}
-    latest = {_STATE: session.state, _SESSION: session}
-    update = {key: value for key, value in latest.items() if request.state.get(key) != value}
+    update: dict[str, Any] = {}
+    if request.state.get(_STATE) != session.state:
+        update[_STATE] = session.state
+    if not isinstance(request.state.get(_SESSION), _Handle):
+        update[_SESSION] = _handle(session)
     return ExtendedModelResponse(response, Command(update=update) if update else None)

@@ -7,6 +7,7 @@ rides on its context wrapper, and hooks show it each request and each response.
 from __future__ import annotations
 
 import asyncio
+import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -27,6 +28,7 @@ from agents import (
     ToolOutputImage,
     ToolOutputText,
 )
+from agents.models.fake_id import FAKE_RESPONSES_ID
 from agents.tool_context import ToolContext
 
 from skillcore import Attachment, Exchange, Session, SkillError, Skills, Tool, Toolkit
@@ -87,15 +89,33 @@ class AgentSkills:
             return tool in (await self._run(context)).session.tools
 
         async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-            usage = id(context.usage)
-            run = self._runs.get((usage, context.tool_call_id)) or self._runs.get((usage, None))
-            session = (run or await self._run(context)).session
-            result = await session.acall(tool.name, arguments or "{}")
+            run = await self._run_of_call(context, context.tool_call_id)
+            if context.tool_call_id in run.faulty:
+                return (await asyncio.to_thread(run.session.decline, arguments or "{}")).text
+            result = await run.session.acall(tool.name, arguments or "{}")
             files = [_output(file) for file in result.attachments]
             return [ToolOutputText(text=result.text), *files] if files else result.text
 
-        approval = tool.name == self._names.run and self._needs_approval
+        reviewed = tool.name == self._names.run and self._needs_approval
+        approval: NeedsApproval = self._review if reviewed else False
         return FunctionTool(*tool, invoke, is_enabled=is_enabled, needs_approval=approval)
+
+    async def _review(
+        self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
+    ) -> bool:
+        """Whether to pause. A faulty call is refused without asking anyone."""
+        run = await self._run_of_call(context, call_id)
+        if await asyncio.to_thread(run.session.script_request, arguments) is None:
+            run.faulty.add(call_id)
+            return False
+        decide = self._needs_approval
+        needed = decide(context, arguments, call_id) if callable(decide) else decide
+        return bool(await needed if inspect.isawaitable(needed) else needed)
+
+    async def _run_of_call(self, context: RunContextWrapper[Any], call_id: str) -> _Run:
+        usage = id(context.usage)
+        run = self._runs.get((usage, call_id)) or self._runs.get((usage, None))
+        return run or await self._run(context)
 
     async def _run(self, context: RunContextWrapper[Any]) -> _Run:
         runs = vars(context).setdefault("_skillcore_runs", {})
@@ -120,9 +140,10 @@ class _Run:
         self.session = session
         self.usages: dict[int, object] = {}  # held, so that no other run is given their ids
         self.view: list[Exchange] = []
+        self.faulty: set[str] = set()  # calls that nobody reviewed, and that must never run
         # Whether the history is known to be here, and not on the server.
         self.has_history = False
-        self.on_chat_completions = False
+        self.on_chat_completions: bool | None = None  # until the first response
 
 
 class _Hooks(AgentHooks[Any]):
@@ -157,6 +178,8 @@ class _Hooks(AgentHooks[Any]):
                 field(i, "role") == "assistant" for i in input_items
             )
             await self._remind(run.session, input_items, start)
+        if run.on_chat_completions is None:
+            run.on_chat_completions = any(field(i, "id") == FAKE_RESPONSES_ID for i in input_items)
         if run.on_chat_completions:
             input_items[:] = _with_files_moved(input_items, run)
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
@@ -169,6 +192,7 @@ class _Hooks(AgentHooks[Any]):
         run.on_chat_completions = response.response_id is None
         run.session.gate = run.has_history or run.on_chat_completions
         run.session.observe([*run.view, *calls])
+        run.faulty.clear()
         for call in calls:
             skills._runs[id(context.usage), call.id] = run
             if skills._needs_approval and call.tool == skills._names.run and not context.tool_input:

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from pydantic_ai import AgentRunResult, RunContext
-from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.capabilities import AbstractCapability, CombinedCapability
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.tools import AgentDepsT
@@ -60,7 +60,7 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
         bound = copy.copy(self)
         bound._run = Run(toolkit, ctx, self.commands)
         bound._toolset = SkillsToolset(bound._run, self.requires_approval, self.id)
-        return bound
+        return CombinedCapability([bound, _Reminders(bound)]) if self.defer_loading else bound
 
     def get_instructions(self) -> str | None:
         return (self._run and self._run.session.catalog) or None
@@ -77,9 +77,6 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
         self, ctx: RunContext[AgentDepsT], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         self._save(ctx.messages)
-        if self.defer_loading:  # then Pydantic AI does not ask for a wrapper
-            model = request_context.model
-            request_context.model = self.get_wrapper_model(model) or model
         return request_context
 
     async def after_model_request(
@@ -103,3 +100,13 @@ class SkillsCapability(AbstractCapability[AgentDepsT]):
     def _save(self, messages: list[ModelMessage]) -> None:
         if self._run and messages:
             self._run.save(messages[-1])
+
+
+@dataclass
+class _Reminders(AbstractCapability[Any]):
+    """Wraps the model for a capability with `defer_loading`, which is never asked to."""
+
+    owner: SkillsCapability[Any]
+
+    def get_wrapper_model(self, model: Model) -> Model | None:
+        return self.owner.get_wrapper_model(model)
