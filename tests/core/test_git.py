@@ -189,6 +189,76 @@ def test_an_ssh_key_is_handed_to_ssh_which_may_not_prompt(server, tmp_path, monk
     assert f"-i {key} -o IdentitiesOnly=yes -o BatchMode=yes" in (tmp_path / "words").read_text()
 
 
+@pytest.fixture
+def ssh(server, tmp_path, git_config, monkeypatch):
+    """The user's own ssh, to a server that passes on no GIT_PROTOCOL. Gives the URL."""
+    program = tmp_path / "ssh"
+    program.write_text(
+        f'#!/bin/sh\necho "$@" >{tmp_path}/words\nfor last; do :; done\n'
+        f"[ -e {tmp_path}/complaint ] && cat {tmp_path}/complaint >&2 && exit 255\n"
+        'env -u GIT_PROTOCOL sh -c "$last"\n'
+    )
+    program.chmod(0o755)
+    git_config.write_text(f"[core]\nsshCommand = {program} -o Own=yes\n")
+    monkeypatch.delenv("GIT_SSH_COMMAND", raising=False)
+    return f"git@127.0.0.1:{server.repository}"
+
+
+@pytest.mark.parametrize("filters", ["true", "false"])
+@pytest.mark.parametrize("ref", ["old", 40, 8])
+def test_a_server_that_gives_nothing_by_its_id_still_serves(server, ssh, filters, ref):
+    server.git("config", "uploadpack.allowFilter", filters)
+    if ref == "old":
+        server.git("branch", ref)
+    server.commit({"skills/pdf/references/forms.md": "Newer."})
+    source = GitSource(ssh, server.first[:ref] if isinstance(ref, int) else ref, "skills")
+    assert Registry.load(source)["pdf"].read("references/forms.md") == b"Forms."
+    with pytest.raises(SourceError, match="was not found"):
+        Registry.load(GitSource(ssh, "a" * 40))
+
+
+def test_such_a_server_serves_a_file_that_changed_while_no_skill_md_did(server, ssh):
+    Registry.load(GitSource(ssh))
+    server.commit({"skills/pdf/references/forms.md": "Newer."})
+    pdf = Registry.load(GitSource(ssh))["pdf"]
+    server.commit({"skills/pdf/references/forms.md": "Newest."})
+    assert pdf.read("references/forms.md") == b"Newer."
+
+
+@pytest.mark.parametrize("key", [None, __file__])
+def test_the_users_own_ssh_command_is_kept_and_tries_no_password(ssh, tmp_path, key):
+    assert len(Registry.load(GitSource(ssh, ssh_key=key))) == 3
+    words = (tmp_path / "words").read_text()
+    assert ("Own=yes" in words, "BatchMode=yes" in words) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("complaint", "remedy"),
+    [
+        ("@" * 500 + "\nHost key verification failed.", "known_hosts"),
+        ("git@127.0.0.1: Permission denied (publickey).", "ssh-agent"),
+    ],
+)
+def test_a_refusal_over_ssh_names_its_remedy(ssh, tmp_path, complaint, remedy):
+    (tmp_path / "complaint").write_text(complaint)
+    with pytest.raises(SourceError, match=remedy):
+        Registry.load(GitSource(ssh))
+
+
+@pytest.mark.parametrize("path", ["", "skills", "skills/pdf"])
+@pytest.mark.parametrize("attributes", [".gitattributes", "skills/pdf/.gitattributes"])
+def test_a_file_in_git_lfs_is_left_out_with_a_problem(server, attributes, path):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    files = {"skills/pdf/big é.csv": pointer, "skills/pdf/old.csv": "a,b"}
+    server.commit({attributes: "*.csv filter=lfs diff=lfs merge=lfs -text\n", **files})
+    for _ in range(2):
+        registry = load(server, path=path)
+        [problem] = registry.problems
+        assert ("big é.csv" in str(problem), "Git LFS" in problem.message) == (True, True)
+        assert [file for file in registry["pdf"].files if "csv" in file] == ["old.csv"]
+        server.commit()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -155,6 +155,29 @@ def test_a_profile_that_assumes_a_role_starts_from_an_empty_a_warm_and_a_damaged
     assert s3.requests.count("POST /") == 3
 
 
+def test_a_full_disk_does_not_stop_a_warm_start(s3, cache_dir):
+    load(s3)
+    for file in cache_dir.glob("*/sources/*/*"):
+        if file.stat().st_size > 10_000:  # botocore's models, as after an upgrade
+            file.unlink()
+    start = (
+        "import resource; from skillcore import *; "
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)); "
+        f"print(*Registry.load(FsspecSource('s3://{s3.bucket}/skills', **{s3.options})))"
+    )
+    assert subprocess.check_output([sys.executable, "-Bc", start], text=True) == "docx pdf\n"
+
+
+def test_a_forked_child_leaves_its_parents_connections_alone(s3):
+    start = (
+        "import os, s3fs; from skillcore import *; parent = os.getpid(); "
+        "s3fs.S3FileSystem.close_session = lambda *_: print(os.getpid() == parent); "
+        f"kept = Registry.load(FsspecSource('s3://{s3.bucket}/skills', **{s3.options})); "
+        "os.fork() and os.wait()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", start], text=True) == "True\n"
+
+
 def test_other_files_come_once_when_they_are_read(s3):
     pdf = load(s3)["pdf"]
     s3.requests.clear()

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from .._skill.bundle import LFS_POINTER
 from .._skill.model import Part
 from . import wording
 from .results import Attachment, RefusedError, ToolResult
@@ -20,7 +21,6 @@ _ATTACHABLE = re.compile(
     rb"|(?P<pdf>%PDF-)",
     re.DOTALL,
 )
-_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:")
 _IMAGE_BYTES = 3_750_000  # 5 MB in base64, the lowest of the providers' limits
 _PDF_BYTES = 10_000_000
 
@@ -35,7 +35,7 @@ def show_file(
     data, size = read(offset, PAGE_BYTES)
     if offset and offset >= size:
         raise RefusedError(wording.past_the_end(size))
-    if size < 1024 and _LFS_POINTER.match(data):
+    if not offset and LFS_POINTER.match(data):
         raise RefusedError(wording.IN_GIT_LFS)
     if signature := _ATTACHABLE.match(read(0, 12).data if offset else data):
         is_pdf = signature.lastgroup == "pdf"

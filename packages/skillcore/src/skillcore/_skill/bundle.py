@@ -20,6 +20,8 @@ MISSPELT = f"The file name should be {SKILL_FILE}. Rename it."
 # The ways in which instructions name the skill's own folder.
 SKILL_DIR = re.compile(r"\$\{(?:CLAUDE_)?SKILL_DIR\}|(?<![${])\{baseDir\}")
 
+LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:")
+
 CACHES = frozenset({"__pycache__", "node_modules", "site-packages", "__MACOSX"})
 VIRTUAL_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _LITTER = (".pyc", ".pyo", "Thumbs.db", "desktop.ini")

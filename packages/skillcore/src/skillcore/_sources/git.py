@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from .._skill.errors import SourceError
-from . import limits
+from . import git_lfs, limits
 from .git_access import access_to
-from .git_process import MissingObjectError, Repository, scratch_repository
+from .git_errors import MissingObjectError, UnadvertisedError
+from .git_objects import EVERY_REF, blobs, fetch_whole, sizes_in
+from .git_process import Repository, scratch_repository
 from .remote import Listing, RemoteSource, folder_of, is_skill_file
 from .store import DiskStore
 from .tree import is_plain_path
@@ -63,7 +66,7 @@ class GitSource(RemoteSource):
             self.root = f"{base}/{path}".rstrip("/")
 
     def _identity(self) -> object:
-        return self.url, self._access.settings, self._access.env
+        return self.url, self._access.settings, self._access.env, self._access.ssh
 
     def _list(self, store: DiskStore, last: Listing | None) -> Listing:
         if last and self._is_current(last.revision):
@@ -100,45 +103,75 @@ class GitSource(RemoteSource):
     def _full_id(self, short: str) -> str:
         """Servers take only full ids, so a short one is looked up in the bare history."""
         with scratch_repository(self._access) as repository:
-            everything = [f"refs/{kind}/*:refs/{kind}/*" for kind in ("heads", "tags")]
-            repository.fetch(everything, "--filter=tree:0")
+            repository.fetch(EVERY_REF, "--filter=tree:0")
             found = repository.run("rev-parse", f"--disambiguate={short}").split()
         if len(found) != 1:
             raise MissingObjectError(f"{len(found)} commits start with {short}.")
         return found[0]
 
     def _fetch_listing(self, store: DiskStore, ref: str) -> Listing:
-        with scratch_repository(self._access) as repository:
+        with suppress(UnadvertisedError), scratch_repository(self._access) as repository:
             repository.fetch([ref], "--depth=1", "--filter=blob:none")
-            commit = repository.run("rev-parse", "--verify", "FETCH_HEAD^{commit}").strip()
-            ids, links, skipped = self._read_tree(repository, commit)
-            needed = {id for path, id in ids.items() if path in links or is_skill_file(path)}
-            # A server that cannot filter has sent every file already.
-            sizes = _sizes(repository)
-            if absent := [id for id in needed if id not in sizes and not store.size(id)]:
-                repository.fetch(absent, "--filter=blob:none")
-                sizes = _sizes(repository)
-            arrived = {id for id in ids.values() if sizes.get(id, -1) in range(limits.FILE_BYTES)}
-            limits.check_size(self.root, sum(map(sizes.__getitem__, arrived)), limits.SKILL_BYTES)
-            for id, data in _blobs(repository, arrived):
-                store.put(id, data)
+            return self._listing_of(repository, "FETCH_HEAD", store)
+        with scratch_repository(self._access) as repository:
+            return self._listing_of(repository, fetch_whole(repository, ref), store)
+
+    def _listing_of(self, repository: Repository, revision: str, store: DiskStore) -> Listing:
+        commit = repository.run("rev-parse", "--verify", f"{revision}^{{commit}}").strip()
+        ids, links, skipped, attributes = self._read_tree(repository, commit)
+        needed = {id for path, id in ids.items() if path in links or is_skill_file(path)}
+        sizes = self._keep(repository, store, needed | attributes, [*ids.values(), *attributes])
+
+        prefix = f"{self.path}/" if self.path else ""
+        texts = (store.get(id) or b"" for id in attributes)
+        if tracked := git_lfs.tracked(repository, commit, texts, (prefix + path for path in ids)):
+            suspects = {path: ids[path] for path in (full[len(prefix) :] for full in tracked)}
+            sizes = self._keep(repository, store, suspects.values(), suspects.values())
+            skipped |= {
+                path: git_lfs.LEFT_OUT
+                for path, id in suspects.items()
+                if git_lfs.is_pointer(store, id)
+            }
+
         sizes[_EMPTY_FILE] = 0
-        files = {path: (sizes.get(id), id) for path, id in ids.items() if path not in links}
+        left_out = {*links, *skipped}
+        files = {path: (sizes.get(id), id) for path, id in ids.items() if path not in left_out}
         targets = {path: _link_target(store, ids[path]) for path in links}
         return Listing(commit, files, targets, skipped)
 
+    def _keep(
+        self, repository: Repository, store: DiskStore, needed: Iterable[str], wanted: Iterable[str]
+    ) -> dict[str, int]:
+        """Fetch what is `needed`, store what has arrived of `wanted`, and give all known sizes."""
+        sizes = sizes_in(repository)  # a server that cannot filter has sent every file already
+        if absent := [id for id in needed if id not in sizes and not store.size(id)]:
+            repository.fetch(absent, "--filter=blob:none")
+            sizes = sizes_in(repository)
+        arrived = {id for id in wanted if sizes.get(id, -1) in range(limits.FILE_BYTES)}
+        limits.check_size(self.root, sum(map(sizes.__getitem__, arrived)), limits.SKILL_BYTES)
+        for id, data in blobs(repository, arrived):
+            store.put(id, data)
+        return sizes
+
     def _read_tree(
         self, repository: Repository, commit: str
-    ) -> tuple[dict[str, str], set[str], dict[str, str]]:
-        """The id of each file and link, which of those are links, and what was left out."""
+    ) -> tuple[dict[str, str], set[str], dict[str, str], set[str]]:
+        """The id of each file and link, the links, what was left out, and the attributes' ids."""
         prefix = f"{self.path}/" if self.path else ""
+        above = [
+            prefix[: name.start()] + git_lfs.ATTRIBUTES for name in re.finditer("[^/]+", prefix)
+        ]
         command = ["--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--"]
-        records = repository.run(*command, prefix or ".").split("\0")[:-1]
+        records = repository.run(*command, prefix or ".", *above).split("\0")[:-1]
         limits.check_count(self.root, len(records), limits.LISTED_FILES)
-        ids, links, skipped = {}, set(), {}
+        ids, links, skipped, attributes = {}, set(), {}, set()
         for record in records:
             about, _, path = record.partition("\t")
-            mode, _, id = about.split()
+            mode, kind, id = about.split()
+            if kind == "blob" and path.rpartition("/")[2] == git_lfs.ATTRIBUTES:
+                attributes.add(id)
+            if not path.startswith(prefix):
+                continue
             path = path.removeprefix(prefix)
             if mode == _SUBMODULE:
                 skipped[path] = "it is a submodule. Load its repository as a source of its own"
@@ -146,41 +179,29 @@ class GitSource(RemoteSource):
                 ids[path] = id
             if mode == _LINK:
                 links.add(path)
-        if prefix and not records:
+        if prefix and not (ids or skipped):
             raise SourceError(
                 f"The folder {self.path!r} was not found in {self.url} at {self.ref or 'HEAD'}. "
                 "Give the path of a real folder, from the top of the repository."
             )
-        return ids, links, skipped
+        return ids, links, skipped, attributes
 
     def _download(self, listing: Listing, files: list[str]) -> Iterator[tuple[str, bytes | None]]:
         paths = {listing.files[file][1]: file for file in files}
         with scratch_repository(self._access) as repository:
-            try:
-                repository.fetch(paths, "--filter=blob:none")
-            except MissingObjectError:  # the history was rewritten
+            with suppress(MissingObjectError):
+                try:
+                    repository.fetch(paths, "--filter=blob:none")
+                except UnadvertisedError:
+                    fetch_whole(repository, listing.revision)
+            sizes = sizes_in(repository)
+            if not paths.keys() <= sizes.keys():  # the history was rewritten
                 yield files[0], None
                 return
-            sizes = _sizes(repository)
             for id, file in paths.items():
                 limits.check_size(repr(f"{self.root}/{file}"), sizes[id], limits.FILE_BYTES)
-            for id, data in _blobs(repository, paths):
+            for id, data in blobs(repository, paths):
                 yield paths[id], data
-
-
-def _sizes(repository: Repository) -> dict[str, int]:
-    """The size of each object that has arrived."""
-    lines = repository.run("cat-file", "--batch-all-objects", "--batch-check", "--buffer")
-    return {id: int(size) for id, _, size in map(str.split, lines.splitlines())}
-
-
-def _blobs(repository: Repository, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    with repository.stream("cat-file", "--batch", "--buffer", lines=ids) as output:
-        while (header := output.readline()).endswith(b"\n"):
-            id, _, size = header.decode().split()
-            data = output.read(int(size))
-            if output.read(1):  # the closing newline, which a killed command never wrote
-                yield id, data
 
 
 def _link_target(store: DiskStore, id: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -38,10 +37,11 @@ def access_to(
             f"{without_credentials(url)!r} was refused as a Git URL. Use https://, http://, "
             "ssh://, file://, git@host:repository or a folder, without a query."
         )
-    env = {"GIT_SSH_COMMAND": _ssh_command(ssh_key)} if ssh_key else {}
+    over_ssh = not parts or parts[1].lower() == "ssh"
+    ssh = _key_options(ssh_key) if ssh_key else () if over_ssh else None
     url = without_credentials(url).rstrip("/")
     if not parts or not parts[1].lower().startswith("http"):
-        return Access(url, timeout, (), env, ())
+        return Access(url, timeout, (), {}, (), ssh)
 
     user, _, password = map(unquote, (parts[2] or "")[:-1].partition(":"))
     username = username or user
@@ -50,17 +50,18 @@ def access_to(
         raise SourceError(f"The token or user name for {url} has a control character. Retype it.")
     scope = f"credential.{parts[1]}://{parts[3]}"
     if not token and len(user) < _SHORTEST_TOKEN:  # a longer one is https://TOKEN@host
-        return Access(url, timeout, [(f"{scope}.username", username)] if username else (), env, ())
-    env |= {"SKILLCORE_GIT_USER": username or "x-access-token", "SKILLCORE_GIT_TOKEN": token}
+        return Access(
+            url, timeout, [(f"{scope}.username", username)] if username else (), {}, (), ssh
+        )
+    env = {"SKILLCORE_GIT_USER": username or "x-access-token", "SKILLCORE_GIT_TOKEN": token}
     # The empty value switches off the user's own helpers, which would save the token.
     settings = [("credential.helper", ""), (f"{scope}.helper", _HELPER)]
-    return Access(url, timeout, settings, env, [token or user])
+    return Access(url, timeout, settings, env, [token or user], ssh)
 
 
-def _ssh_command(key: str | os.PathLike[str]) -> str:
+def _key_options(key: str | os.PathLike[str]) -> tuple[str, ...]:
     path = os.path.abspath(os.path.expanduser(key))
     if not os.path.isfile(path):
         # The value is not shown, in case it is the key itself.
         raise SourceError("ssh_key= names no file. Give the path of a private key.")
-    ssh = os.environ.get("GIT_SSH_COMMAND") or "ssh"
-    return f"{ssh} -i {shlex.quote(path)} -o IdentitiesOnly=yes -o BatchMode=yes"
+    return "-i", path, "-o", "IdentitiesOnly=yes"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import signal
 import sys
 import threading
@@ -15,7 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from .._skill.errors import SourceError
 from . import limits
 from .cache import scratch_folder, writing
-from .remote import UnreachableError, quotable
+from .git_errors import explain
 
 if TYPE_CHECKING:
     from git import Git
@@ -34,22 +35,10 @@ _SETTINGS = (
     ("fetch.unpackLimit", "1"),
     ("maintenance.auto", "false"),
     ("core.fsync", "none"),
+    ("core.fsmonitor", "false"),
 )
 
-_REFUSED = re.compile(
-    r"Authentication failed|could not read (Username|Password)|Permission denied \(|"
-    r"returned error: 40[13]|HTTP 40[13]"
-)
-_MISSING = re.compile(r"couldn't find remote ref|not our ref|unadvertised object")
-_UNREACHABLE = re.compile(
-    r"(?i)could not resolve|(failed|unable|couldn't) (to )?connect|unable to look up|timed out|"
-    r"connection (refused|reset|closed)|unreachable|no route to host|empty reply|early EOF|"
-    r"RPC failed|hung up|transfer closed|(recv|send) failure|returned error: (5..|408|429)"
-)
-
-
-class MissingObjectError(SourceError):
-    """The repository answered, and has no such ref, commit or file."""
+_OPENSSH = re.compile(r"(\S*/)?ssh(\.exe)?( |$)")
 
 
 class Access(NamedTuple):
@@ -60,6 +49,7 @@ class Access(NamedTuple):
     settings: Sequence[tuple[str, str]]
     env: Mapping[str, str]
     secrets: Sequence[str]
+    ssh: Sequence[str] | None  # options for ssh, or None where it plays no part
 
 
 @contextmanager
@@ -82,11 +72,24 @@ class Repository:
             **access.env,
             **_as_variables([*_SETTINGS, ("remote.origin.url", access.url), *access.settings]),
             "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
-            # All three, because inside a Git hook they point at the user's own repository.
+            # All four, because inside a Git hook they point at the user's own repository.
             "GIT_DIR": str(folder),
             "GIT_COMMON_DIR": str(folder),
             "GIT_OBJECT_DIRECTORY": str(folder / "objects"),
+            "GIT_INDEX_FILE": str(folder / "index"),
         }
+        if access.ssh is not None:
+            self._choose_ssh(access.ssh)
+
+    def _choose_ssh(self, options: Sequence[str]) -> None:
+        """Add to the user's own command. Without BatchMode, OpenSSH would try empty passwords."""
+        command = (
+            os.environ.get("GIT_SSH_COMMAND")
+            or self.run("config", "--default=", "core.sshCommand").strip()
+            or shlex.quote(os.environ.get("GIT_SSH") or "ssh")
+        )
+        if options or _OPENSSH.match(command):
+            self._env["GIT_SSH_COMMAND"] = f"{command} {shlex.join(options)} -o BatchMode=yes"
 
     def fetch(self, wanted: Iterable[str], *options: str) -> None:
         quiet = ("--quiet", "--no-tags", "--no-recurse-submodules")
@@ -134,25 +137,8 @@ class Repository:
                 timer.cancel()
         if complaint is not None:
             late = f"timed out after {self._access.timeout:g} seconds"
-            raise self._explain(late if expired.is_set() else complaint.decode(errors="replace"))
-
-    def _explain(self, complaint: str) -> SourceError:
-        url, said = self._access.url, quotable(complaint, self._access.secrets)
-        if re.search(r"No space left|quota exceeded|File too large", complaint):
-            with writing():
-                raise OSError(0, said)
-        if _REFUSED.search(complaint):
-            return SourceError(
-                f"{url} refused the credentials, or needs some ({said}). Check the URL, and give "
-                "GitSource a valid token= or ssh_key=, or set up Git's own credentials."
-            )
-        if _MISSING.search(complaint):
-            return MissingObjectError(f"{url} lacks what was asked for ({said}).")
-        if _UNREACHABLE.search(complaint):
-            return UnreachableError(
-                f"{url} cannot be reached ({said}). Check the network, or raise timeout=."
-            )
-        return SourceError(f"{url} cannot be fetched ({said}). Check the URL and your access.")
+            said = late if expired.is_set() else complaint.decode(errors="replace")
+            raise explain(said, self._access.url, self._access.secrets)
 
 
 @contextmanager

@@ -73,7 +73,7 @@ class _GitHubTree:
         self._found: GitSource | None = None
 
     def open(self) -> Storage:
-        from .git_process import MissingObjectError
+        from .git_errors import MissingObjectError
         from .remote import UnreachableError
 
         if self._found:

@@ -14,7 +14,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 from xml.etree import ElementTree
 
@@ -24,6 +24,7 @@ from aiobotocore.session import AioSession
 from botocore.loaders import JSONFileLoader, Loader, create_loader
 from s3fs import S3FileSystem
 
+from .._skill.errors import SourceError
 from .s3 import CONNECTIONS
 from .store import DiskStore, fingerprint
 
@@ -38,6 +39,7 @@ def connect(options: Mapping[str, Any]) -> Any:
     }
     filesystem = S3FileSystem(**{**options, "config_kwargs": config})
     filesystem.retries = 1  # these would multiply botocore's
+    filesystem.close_session = partial(_close, os.getpid())
     if filesystem.session is None:
         filesystem.session = session = AioSession(**filesystem.kwargs)
         session.register_component("data_loader", _models(session.get_config_variable("data_path")))
@@ -46,6 +48,11 @@ def connect(options: Mapping[str, Any]) -> Any:
     events.register("before-parse.s3.ListObjectsV2", _take_contents)
     events.register("before-parse.s3.GetObject", _take_headers)
     return filesystem
+
+
+def _close(owner: int, loop: object, client: object) -> None:
+    if os.getpid() == owner:  # a forked child would wait a second for a loop that it lacks
+        S3FileSystem.close_session(loop, client)
 
 
 @cache
@@ -74,7 +81,8 @@ class _ModelFiles(JSONFileLoader):  # type: ignore[misc]
                     return marshal.loads(store.get(key) or b"")
                 with opener(path, "rb") as file:
                     model = json.load(file)
-                store.put(key, marshal.dumps(model))
+                with suppress(SourceError):  # a full disk need not stop a warm start
+                    store.put(key, marshal.dumps(model))
                 return model
         return None
 
