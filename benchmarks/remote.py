@@ -40,7 +40,8 @@ def library(asset_bytes: int) -> dict[str, bytes]:
 def compare(title: str, server: S3Server | GitServer, kind: str, url: str, scratch: Path) -> None:
     pythons = {
         "skillcore": sys.executable,
-        PEER: peer_python(f"{PEER}-remote", f"{PEER}[git,s3]==2.1.0"),
+        # From 3.3, GitPython clones only with Git 2.52 or later, which few systems have.
+        PEER: peer_python(f"{PEER}-remote", f"{PEER}[git,s3]==2.1.0", "gitpython<3.3"),
     }
 
     def start(who: str, cache: str, *, address: str = url) -> dict[str, float]:

@@ -108,6 +108,7 @@ class Repository:
         with writing():
             request.write_bytes("".join(f"{line}\n" for line in lines).encode())
         with _git(self._folder) as git, request.open("rb") as stdin:
+            # GitPython's calls above `execute` refuse any Git before 2.52.
             # A session of its own has no terminal to prompt on, and can be killed as a whole.
             handle = git.execute(
                 [git.GIT_PYTHON_GIT_EXECUTABLE or "git", *arguments],
