@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -186,7 +188,20 @@ def test_an_ssh_key_is_handed_to_ssh_which_may_not_prompt(server, tmp_path, monk
     monkeypatch.setenv("GIT_SSH_COMMAND", str(ssh))
     (key := tmp_path / "my key").touch()
     assert len(Registry.load(GitSource(f"git@127.0.0.1:{server.repository}", ssh_key=key))) == 3
-    assert f"-i {key} -o IdentitiesOnly=yes -o BatchMode=yes" in (tmp_path / "words").read_text()
+    words = (tmp_path / "words").read_text()
+    assert f'IdentityFile="{key}" -o IdentitiesOnly=yes -o BatchMode=yes' in words
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="needs OpenSSH")
+@pytest.mark.parametrize("name", ["my key", "100%", "%d", 'a "b" #c', "it's", "back\\slash\\"])
+def test_openssh_finds_a_key_whatever_its_file_is_called(tmp_path, monkeypatch, name):
+    key, log = tmp_path / name, tmp_path / "log"
+    subprocess.run(["ssh-keygen", "-q", "-N", "", "-t", "ed25519", "-f", key], check=True)
+    # The proxy hangs up at once, by when ssh has logged the type of each key that it found.
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"ssh -v -E {log} -F none -o ProxyCommand=true")
+    with pytest.raises(SourceError):
+        Registry.load(GitSource("git@127.0.0.1:library", ssh_key=key))
+    assert re.search(r"identity file .* type \d", log.read_text())
 
 
 @pytest.fixture

@@ -64,4 +64,6 @@ def _key_options(key: str | os.PathLike[str]) -> tuple[str, ...]:
     if not os.path.isfile(path):
         # The value is not shown, in case it is the key itself.
         raise SourceError("ssh_key= names no file. Give the path of a private key.")
-    return "-i", path, "-o", "IdentitiesOnly=yes"
+    # ssh expands % in a key's path, and -i takes no escape for it.
+    escaped = path.translate(str.maketrans({"%": "%%", '"': r"\"", "\\": r"\\"}))
+    return "-o", f'IdentityFile="{escaped}"', "-o", "IdentitiesOnly=yes"
