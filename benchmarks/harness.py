@@ -28,13 +28,13 @@ os.environ.update(
 )
 
 
-def peer_python(name: str, *requirements: str, python: str = sys.executable) -> str:
+def peer_python(name: str, *requirements: str) -> str:
     """The interpreter of an environment that holds one peer. It is made on first use."""
     folder = SCRATCH / "peers" / name
     interpreter = str(folder / "bin" / "python")
     if not (folder / "ready").exists():
         uv = {"check": True, "cwd": tempfile.gettempdir()}
-        subprocess.run(["uv", "venv", "-q", "--clear", "-p", python, folder], **uv)
+        subprocess.run(["uv", "venv", "-q", "--clear", "-p", sys.executable, folder], **uv)
         install = ["uv", "pip", "install", "-q", "--compile-bytecode", "-p", interpreter]
         subprocess.run([*install, *requirements], **uv)
         (folder / "ready").touch()

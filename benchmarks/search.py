@@ -66,8 +66,8 @@ def run_ours(work, cache=None):
     return run_json(sys.executable, driver, work / "skills", work / "queries.json", env=environment)
 
 
-def beside_the_peer(work, queries, python, rounds):
-    peer = peer_python(PEER, f"{PEER}==0.7.0", "agentskills-fs==0.7.0", python=python)
+def beside_the_peer(work, queries, rounds):
+    peer = peer_python(PEER, f"{PEER}==0.7.0", "agentskills-fs==0.7.0")
     arguments = DRIVERS / "peer.py", work / "skills", work / "queries.json"
     runs = interleave(
         {"skillcore": lambda: run_ours(work), PEER: lambda: run_json(peer, *arguments)}, rounds
@@ -129,7 +129,6 @@ def as_it_grows(work, skills, queries):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--peer-python", default="3.12", help="the peer needs 3.12 or later")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     skills, queries = read_data(options.data)
@@ -137,7 +136,7 @@ def main():
         work = Path(folder)
         write_library(work / "skills", skills)
         (work / "queries.json").write_text(json.dumps([query["text"] for query in queries]))
-        beside_the_peer(work, queries, options.peer_python, options.rounds)
+        beside_the_peer(work, queries, options.rounds)
         at_every_size(work / "skills", queries)
         as_it_grows(work, skills, queries)
 

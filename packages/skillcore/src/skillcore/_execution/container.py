@@ -21,7 +21,7 @@ from .process import not_installed, run_process
 from .values import Outcome
 from .variables import PROXIES
 
-DEFAULT_IMAGE = "python:3.13-slim"
+DEFAULT_IMAGE = "python:3.15-slim"
 
 # A shell is the first process, because that one must reap orphans and is deaf to most signals.
 # The command reaches it as arguments, which it does not interpret.
