@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import logging
+import signal
 import subprocess
 import sys
 
@@ -295,3 +296,14 @@ def test_importing_without_the_extra_names_the_extra():
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stderr.splitlines()[-1].startswith("ImportError: skillcore_mcp needs mcp")
     assert '".[mcp]"' in result.stderr
+
+
+def test_an_idle_server_notices_a_signal_that_did_not_wake_it():
+    # A signal taken by another thread is like one that comes just before the loop sleeps.
+    code = (
+        "import signal, threading; from skillcore_mcp import SkillServer;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler); server = SkillServer([]);"
+        "threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start(); server.serve_stdio()"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as process:
+        assert process.wait(30) == -signal.SIGINT

@@ -35,6 +35,12 @@ class _Input(anyio.AsyncFile[str]):
         return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
 
 
+async def _keep_waking() -> None:
+    """A signal that comes just as the event loop goes to sleep is handled only when it wakes."""
+    while True:  # noqa: ASYNC110
+        await anyio.sleep(0.5)
+
+
 class SkillServer(Server[Any]):
     """An MCP server with the Skills extension, and with our tools for clients that lack it.
 
@@ -69,8 +75,11 @@ class SkillServer(Server[Any]):
         """Serve one client on standard input and output, until it leaves."""
 
         async def serve() -> None:
-            async with stdio_server(_Input()) as (incoming, outgoing):
-                await self.run(incoming, outgoing, self.create_initialization_options())
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_keep_waking)
+                async with stdio_server(_Input()) as (incoming, outgoing):
+                    await self.run(incoming, outgoing, self.create_initialization_options())
+                tasks.cancel_scope.cancel()
 
         anyio.run(serve)
 
