@@ -27,8 +27,10 @@ def memory():
     filesystem.rm(root, recursive=True)
 
 
-def test_a_memory_url_loads_lazily_and_notices_a_change(memory):
-    registry = Registry.load(f"memory:/{memory}/")
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_memory_url_loads_lazily_and_notices_a_change(memory, wrapped):
+    own = FsspecSource("", filesystem=DirFileSystem(memory, fsspec.filesystem("memory")))
+    registry = Registry.load(own if wrapped else f"memory:/{memory}/")
     assert (list(registry), registry.problems) == (["docx", "pdf"], ())
     fsspec.filesystem("memory").pipe_file(f"{memory}/pdf/notes[1].md", b"Two.")
     with pytest.raises(StaleSourceError):

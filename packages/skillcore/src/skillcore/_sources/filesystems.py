@@ -22,7 +22,7 @@ _BUCKETS = {"s3", "gs", "gcs", "abfs", "az"}  # these list everything under a pr
 _ONE_AT_A_TIME = {"ftp", "sftp", "ssh", "smb"}  # each has a single connection
 _ARCHIVES = {"zip", "tar", "libarchive"}  # whose members' times are often all the same
 _TAGS = ("ETag", "etag", "md5Hash", "sha", "blob_id")
-_TIMES = ("mtime", "LastModified", "last_modified", "Last-Modified", "modify", "updated", "created")
+_TIMES = ("mtime", "LastModified", "last_modified", "Last-Modified", "modify", "updated")
 
 # By name, because the libraries that define most of them need not be installed.
 _OUTAGES = {"ConnectionError", "TimeoutError", "gaierror", "HTTPClientError", "ResponseParserError"}
@@ -40,9 +40,20 @@ def version_of(filesystem: Any, file: str, info: Info) -> str | None:
     """A key that changes with the file's content, if the file system says enough for one."""
     stamp = [str(info[tag]).strip('"') for tag in _TAGS if info.get(tag)][:1]
     if not stamp and protocols(filesystem).isdisjoint(_ARCHIVES):
-        times = filter(None, map(info.get, _TIMES))
+        times = _times(filesystem, info)
         stamp = [str(time.timestamp() if isinstance(time, datetime) else time) for time in times]
     return fingerprint(file, info.get("size"), stamp) if stamp else None
+
+
+def _times(filesystem: Any, info: Info) -> list[object]:
+    times = [info[key] for key in _TIMES if info.get(key)]
+    if not (created := info.get("created")):
+        return times
+    # The time of creation tells a replaced file, but not one that was written over.
+    try:
+        return [*(times or [filesystem.modified(info["name"])]), created]
+    except NotImplementedError, FileNotFoundError:
+        return []
 
 
 def walk(filesystem: Any, root: str, known: Sequence[str]) -> Iterator[tuple[str, Info]]:
