@@ -121,3 +121,8 @@ def test_a_family_with_one_boilerplate_is_not_alike():
 )
 def test_only_commands_are_taken_for_programs(source, programs):
     assert [program for _, program in shell_source.started_programs(source)] == programs
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_types_are_no_syntax_error_in_typescript(findings):
+    assert findings({"scripts/a.ts": "const n: number = 1;\n"}, code=0) == []

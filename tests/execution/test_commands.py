@@ -115,6 +115,17 @@ def test_node_scripts_run_and_their_missing_modules_are_named(bubblewrap):
     assert bubblewrap.run("c.mjs").missing_module == "left-out"
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed.")
+def test_typescript_runs_and_its_declarations_are_not_scripts(bubblewrap):
+    files = {
+        "a.ts": "import { n } from './b.mts'; console.log(n as number)",
+        "b.mts": "export const n: number = 42",
+        "b.d.ts": "export declare const n: number",
+    }
+    assert bubblewrap.output(files) == "42\n"
+    assert Registry.load(bubblewrap.folder)["demo"].scripts == ("a.ts", "b.mts")
+
+
 @pytest.mark.parametrize(
     "caller",
     [

@@ -84,6 +84,8 @@ class _Needs:
             yield from self._python(source, needs)
         elif not (_which(needs.interpreter) or _which(name)):
             yield 1, "error", f"Its interpreter, {name}, is not installed. Install it."
+        elif script.endswith((".ts", ".mts", ".cts")):
+            return  # `node --check` would take its types for faults
         elif fault := _syntax_fault(name, _text(source)):
             yield fault
         elif name in _SHELLS:

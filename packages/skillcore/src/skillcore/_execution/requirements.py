@@ -7,6 +7,7 @@ import re
 import shlex
 from typing import NamedTuple
 
+from .._skill.bundle import NODE_SUFFIXES
 from .._skill.errors import SkillError
 from .._skill.model import Skill
 
@@ -22,9 +23,7 @@ _BY_SUFFIX = {
     ".sh": "bash",
     ".bash": "bash",
     ".zsh": "zsh",
-    ".js": "node",
-    ".mjs": "node",
-    ".cjs": "node",
+    **dict.fromkeys(NODE_SUFFIXES, "node"),
     ".rb": "ruby",
     ".pl": "perl",
     ".ps1": "pwsh",

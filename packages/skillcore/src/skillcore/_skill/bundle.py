@@ -35,19 +35,10 @@ MATERIAL = frozenset(
 LIBRARY = "skills"
 
 SCRIPT_FOLDERS = frozenset({"scripts", "bin"})
-SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".rb", ".pl", ".ps1")
-_OTHER_CODE_SUFFIXES = (
-    ".awk",
-    ".exp",
-    ".fish",
-    ".ksh",
-    ".lua",
-    ".php",
-    ".R",
-    ".sed",
-    ".tcl",
-    ".ts",
-)
+NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".zsh", ".rb", ".pl", ".ps1", *NODE_SUFFIXES)
+NEVER_RUN = ("__init__.py", ".d.ts", ".d.mts", ".d.cts")
+_OTHER_CODE_SUFFIXES = (".awk", ".exp", ".fish", ".ksh", ".lua", ".php", ".R", ".sed", ".tcl")
 _DATA_SUFFIXES = (".csv", ".gz", ".html", ".json", ".md", ".txt", ".xml", ".xsd", ".yaml", ".yml")
 
 

@@ -183,7 +183,7 @@ class Skill:
 
     def _is_script(self, file: str) -> bool:
         if file.endswith(bundle.SCRIPT_SUFFIXES):
-            return not file.endswith("__init__.py")
+            return not file.endswith(bundle.NEVER_RUN)
         if not bundle.may_have_shebang(file):
             return False
         if self.home.storage.lazy:
