@@ -49,7 +49,7 @@ def test_instructions_and_resources_are_computed_from_the_context(skill):
         return f"Serve {context['user']}."
 
     @skill.resource("me.json")
-    def me(context: "OnlyForTypeCheckers"):  # noqa: F821
+    def me(context: OnlyForTypeCheckers):  # noqa: F821
         return context
 
     session, text = start(skill)
@@ -57,6 +57,20 @@ def test_instructions_and_resources_are_computed_from_the_context(skill):
     assert "me.json" in text
     read = session.call("read_skill_resource", {**ORDERS, "resource_name": "me.json"})
     assert json.loads(read.text) == {"user": "u1"}
+
+
+def test_only_the_types_that_the_model_must_give_need_to_exist(skill):
+    @skill.script
+    def count(items: list[int], ctx: Absent[int]) -> Absent:  # noqa: F821
+        return len(items)
+
+    def weigh(items: list[Absent]): ...  # noqa: F821
+
+    session, _ = start(skill)
+    arguments = {**ORDERS, "script_name": "count", "args": ['{"items": [4, 5]}']}
+    assert session.call("run_skill_script", arguments).text == "Result:\n2"
+    with pytest.raises(SkillError, match="'Absent' is not defined"):
+        skill.script(weigh)
 
 
 def test_the_example_shown_on_load_is_a_call_that_works(skill):

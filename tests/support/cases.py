@@ -24,12 +24,12 @@ class Case:
     id: str
     folder: str
     data: bytes
-    name: "str | None"
-    description: "str | None"
-    body: "str | None"
+    name: str | None
+    description: str | None
+    body: str | None
     strict: bool
     outcome: str = "load"
-    cause: "str | None" = None
+    cause: str | None = None
     file: str = "SKILL.md"
     fields: dict = field(default_factory=dict)
     files: dict = field(default_factory=dict)  # relative to the case root -> bytes

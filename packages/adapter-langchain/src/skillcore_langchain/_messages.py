@@ -1,15 +1,12 @@
 """Translating between LangChain's messages and the core's values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
 from skillcore import Attachment, Exchange, ToolResult
 
-MessageT = TypeVar("MessageT", bound=BaseMessage)
 Content = str | list[str | dict[str, Any]]
 
 
@@ -39,14 +36,14 @@ def _block(file: Attachment) -> dict[str, Any]:
     return {"type": "file", **block, "filename": file.name}
 
 
-def move_attachments(
-    messages: Sequence[MessageT], tool: str = "read_skill_resource"
-) -> list[MessageT | HumanMessage]:
+def move_attachments[M: BaseMessage](
+    messages: Sequence[M], tool: str = "read_skill_resource"
+) -> list[M | HumanMessage]:
     """The messages, with the tool's images and PDFs in a user message after each batch of results.
 
     Every API accepts them there. Chat Completions accepts them nowhere else.
     """
-    moved: list[MessageT | HumanMessage] = []
+    moved: list[M | HumanMessage] = []
     blocks: list[str | dict[str, Any]] = []
     for message in messages:
         if isinstance(message, ToolMessage):

@@ -4,8 +4,6 @@ A run's session lives in a channel that is never saved, so the run keeps its reg
 checkpoint holds only the session's small state. Everything else is added to each request afresh.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,13 +1,12 @@
 """The tools, on langchain-core alone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Annotated, Any
 
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, ToolException
+lazy from langgraph.types import Command
 
 from skillcore import Session, SkillError, Skills, Tool, Toolkit, ToolResult
 
@@ -108,8 +107,6 @@ def _output_in_graph(result: ToolResult, runtime: Any) -> Any:
     last = batch.tool_calls[-1]
     if last["id"] != runtime.tool_call_id:
         return _output(Session.unattached(result))
-
-    from langgraph.types import Command
 
     message = ToolMessage(content(result), tool_call_id=last["id"], name=last["name"])
     return Command(update={"messages": move_attachments([message], last["name"])})

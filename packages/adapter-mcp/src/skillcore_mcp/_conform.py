@@ -4,8 +4,6 @@ A client drops a skill unless its name, its URI and its frontmatter agree and fo
 specification. A SKILL.md that does is served as it is. Any other gets new frontmatter.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

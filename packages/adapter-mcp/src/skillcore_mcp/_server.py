@@ -1,12 +1,10 @@
 """The server: which skills a request sees, and the handlers of its methods."""
 
-from __future__ import annotations
-
 import os
 import socket
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import anyio
@@ -15,13 +13,13 @@ from mcp.extensions.skills import types as extension
 from mcp.extensions.skills.server import Skills as SkillsExtension
 from mcp.server import Server, ServerRequestContext, apply_extensions
 from mcp.server.stdio import stdio_server
+lazy import uvicorn
 
 from skillcore import Skills, Toolkit
 
 from . import _tools
 from ._shelf import Shelf
 
-T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
 
@@ -85,8 +83,6 @@ class SkillServer(Server[Any]):
 
     def serve_http(self, host: str = "127.0.0.1", port: int = 8000) -> None:
         """Serve streamable HTTP at /mcp, without authentication, until interrupted."""
-        import uvicorn
-
         app = self.streamable_http_app(host=host)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
         # Bound here, so that a port in use raises. uvicorn would end the process.
@@ -102,7 +98,7 @@ class SkillServer(Server[Any]):
             return skills
         return await anyio.to_thread.run_sync(lambda: self._as_toolkit(skills(context)))
 
-    async def _from_shelf(self, context: Context, take: Callable[[Shelf], T]) -> T:
+    async def _from_shelf[T](self, context: Context, take: Callable[[Shelf], T]) -> T:
         toolkit = await self._toolkit(context)
 
         def work() -> T:

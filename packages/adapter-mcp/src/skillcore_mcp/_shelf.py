@@ -4,8 +4,6 @@ Left out are the skills hidden from the model, and those with Python functions, 
 extension cannot call. A skill that is left out looks like one that never existed.
 """
 
-from __future__ import annotations
-
 import base64
 import logging
 import mimetypes

@@ -1,7 +1,5 @@
 """Our tools and their results, in MCP's forms."""
 
-from __future__ import annotations
-
 from urllib.parse import quote
 
 from mcp import types

@@ -4,13 +4,11 @@ The SDK shows a tool neither the run that it belongs to nor that run's history. 
 rides on its context wrapper, and hooks show it each request and each response.
 """
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 if not find_spec("agents"):
@@ -36,7 +34,6 @@ from skillcore import Attachment, Exchange, Session, SkillError, Skills, Tool, T
 from ._client import Item, field, text_of
 from ._responses import events, view_start
 
-AgentT = TypeVar("AgentT", bound=Agent[Any])
 NeedsApproval = bool | Callable[[RunContextWrapper[Any], dict[str, Any], str], Awaitable[bool]]
 
 _PAUSED = "skillcore"
@@ -74,7 +71,7 @@ class AgentSkills:
         """The catalog."""
         return (await self._run(context)).session.catalog
 
-    def attach(self, agent: AgentT) -> AgentT:
+    def attach[A: Agent[Any]](self, agent: A) -> A:
         """A copy of the agent with the skills. Its own instructions, tools and hooks stay."""
 
         async def instructions(context: RunContextWrapper[Any], current: Agent[Any]) -> str:

@@ -1,7 +1,5 @@
 """The shapes of Chat Completions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from skillcore import Exchange, Session, ToolResult

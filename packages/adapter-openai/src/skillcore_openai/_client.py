@@ -1,7 +1,5 @@
 """What Chat Completions and Responses share: a history goes in, and items to add come out."""
 
-from __future__ import annotations
-
 import asyncio
 import copy
 import json

@@ -1,25 +1,20 @@
 """Skills that OpenAI's shell tool discloses and runs, in place of our catalog and tools."""
 
-from __future__ import annotations
-
 import base64
 import io
 import zipfile
 from collections.abc import Generator, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+lazy import asyncio
+
+lazy from openai import AsyncOpenAI, OpenAI
+lazy from openai.types.responses import FunctionShellToolParam
 
 from skillcore import Registry, Skill, SkillError, Toolkit, pack
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI, OpenAI
-    from openai.types.responses import FunctionShellToolParam
-
-    from skillcore import Skills
-
-T = TypeVar("T")
+lazy from skillcore import Skills
 
 # Yields what each call of a client returned, and is sent that back, awaited if the client is async.
-_Requests = Generator[Any, Any, T]
+type _Requests[T] = Generator[Any, Any, T]
 
 _INLINE_BYTES = 50 * 2**20
 
@@ -65,8 +60,6 @@ class HostedSkills:
         self, client: AsyncOpenAI, *, ids: Mapping[str, str] | None = None
     ) -> list[Upload]:
         """`upload`, for the async client."""
-        import asyncio
-
         bundles = await asyncio.to_thread(self._bundles)
         requests, response = _upload(client, bundles, ids or {}), None
         try:

@@ -1,7 +1,5 @@
 """The shapes of the Responses API, which the Agents SDK uses too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from skillcore import Attachment, Exchange, ToolResult

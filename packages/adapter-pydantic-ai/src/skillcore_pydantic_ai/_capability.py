@@ -1,7 +1,5 @@
 """One capability, however many skills there are. Each run gets a copy with a session of its own."""
 
-from __future__ import annotations
-
 import asyncio
 import copy
 from dataclasses import KW_ONLY, dataclass

@@ -1,7 +1,5 @@
 """Keeping a session in step with one run's messages."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace

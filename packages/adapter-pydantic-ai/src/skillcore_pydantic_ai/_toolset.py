@@ -1,12 +1,10 @@
 """One run's tools."""
 
-from __future__ import annotations
-
 import asyncio
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic_ai import BinaryContent, RunContext, ToolDefinition
 from pydantic_ai.exceptions import ApprovalRequired, ModelRetry, ToolFailed
@@ -17,7 +15,7 @@ from skillcore import ScriptRequest, ToolResult
 
 from ._run import Run
 
-RequiresApproval: TypeAlias = bool | Callable[[ScriptRequest], bool]
+type RequiresApproval = bool | Callable[[ScriptRequest], bool]
 
 
 class SkillsToolset(AbstractToolset[Any]):

@@ -1,7 +1,5 @@
 """How a command is declared. Every start reads every declaration, so they are plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 

@@ -1,10 +1,10 @@
 """Failures that a user can mend, each as one line. Anything else is a bug, and keeps its trace."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+lazy from skillcore import SkillError
 
 _SERVICES = {"openai": "OpenAI", "anthropic": "Anthropic"}
 
@@ -30,8 +30,6 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 
 def explain(error: BaseException) -> str | None:
-    from skillcore import SkillError
-
     if isinstance(error, Failure | SkillError):
         return str(error)
     if isinstance(error, OSError):

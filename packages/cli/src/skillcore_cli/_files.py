@@ -1,7 +1,5 @@
 """Writing that either happens whole or not at all."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

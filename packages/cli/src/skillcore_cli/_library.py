@@ -1,9 +1,8 @@
 """Loading the skills that a command works on."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
+lazy from difflib import get_close_matches
 
 from skillcore import Problem, Registry
 
@@ -37,8 +36,6 @@ def pick_skills(picks: Sequence[str], library: Registry) -> Registry:
 
 
 def _unknown(name: str, library: Registry) -> Failure:
-    from difflib import get_close_matches
-
     for problem in left_out(library):
         if os.path.basename(os.path.dirname(problem.path)) == name:
             return Failure(f"{name!r} did not load. {place(problem)}: {problem.message}")

@@ -1,7 +1,5 @@
 """The entry point: parse, run one command, and turn what went wrong into a line and a code."""
 
-from __future__ import annotations
-
 import gc
 import io
 import os
@@ -9,6 +7,8 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+lazy import logging
+lazy import warnings
 
 from ._errors import UsageError, explain
 from ._parser import build_parser
@@ -49,9 +49,6 @@ def _run(argv: Sequence[str]) -> int:
     if "handler" not in args:
         parser.print_help(sys.stderr)
         return 2
-    import logging
-    import warnings
-
     warnings.showwarning = lambda message, *_, **__: warn(str(message))
     # The commands report skipped skills and damaged files themselves.
     for library in ("skillcore", "pypdf"):

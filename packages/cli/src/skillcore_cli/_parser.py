@@ -1,13 +1,13 @@
 """The argument parser, built from the commands' declarations."""
 
-from __future__ import annotations
-
 import argparse
 import re
 from collections.abc import Mapping
 from functools import partial
 from itertools import cycle
 from typing import Any, NoReturn
+lazy from difflib import get_close_matches
+lazy from importlib.metadata import version
 
 from ._commands import COMMANDS
 from ._errors import UsageError
@@ -44,15 +44,12 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         if typed := re.match(r"argument COMMAND: invalid choice: '(.*?)'", message):
-            from difflib import get_close_matches
-
             near = get_close_matches(typed[1], [command.name for command in COMMANDS], 1)
             hint = f"Did you mean {near[0]}?" if near else "See `skillcore --help`."
             raise UsageError(f"There is no command {typed[1]!r}. {hint}")
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
     def print_help(self, file: object = None) -> None:
-        vars(self)["color"] = False  # Python 3.14 would add escapes of its own
         pieces = _HELP_STYLES.split(self.format_help().rstrip())
         styles = cycle(["", "bold green", "bold cyan", "bold cyan"])
         parts = [(text, style) for text, style in zip(pieces, styles, strict=False) if text]
@@ -61,8 +58,6 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
         out(f"skillcore {version('skillcore')}")
         parser.exit()
 
@@ -71,7 +66,7 @@ def build_parser(
     first_word: str = "", completers: Mapping[str, object] | None = None
 ) -> argparse.ArgumentParser:
     """The whole parser or, if the first word is a command, only as much as that needs."""
-    parser = _Parser(prog="skillcore", description=SUMMARY, epilog=_examples(EXAMPLES))
+    parser = _Parser(prog="skillcore", color=False, description=SUMMARY, epilog=_examples(EXAMPLES))
     parser.add_argument("-V", "--version", action=_Version, nargs=0, help="print the version")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", prog="skillcore")
     for command in [c for c in COMMANDS if c.name == first_word] or COMMANDS:

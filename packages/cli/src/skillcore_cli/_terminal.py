@@ -5,16 +5,21 @@ control characters are spelt out, so nothing in a skill can drive the terminal. 
 without rich, which takes as long to import as a whole `list` takes to run.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TextIO, TypeAlias
+from typing import TextIO
+lazy import json
+lazy import textwrap
 
-Part: TypeAlias = str | tuple[str, str]
+lazy from rich.console import Console
+lazy from rich.live import Live
+lazy from rich.spinner import Spinner
+lazy from rich.text import Text
+
+type Part = str | tuple[str, str]
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 # Controls other than tab and newline, marks that reorder or hide text, and what XML forbids.
@@ -43,8 +48,6 @@ def out_wrapped(text: str, indent: int, style: str = "", max_lines: int | None =
     if not sys.stdout.isatty():
         out(margin, text)
         return
-    import textwrap
-
     room = width() - indent
     lines = textwrap.wrap(text, room, max_lines=max_lines, placeholder=" …", break_on_hyphens=False)
     for line in lines:
@@ -52,8 +55,6 @@ def out_wrapped(text: str, indent: int, style: str = "", max_lines: int | None =
 
 
 def out_json(value: object) -> None:
-    import json
-
     # Escaping all but ASCII makes it safe on any terminal and in any locale.
     text = json.dumps(value)
     # Indenting is several times slower, and helps only what is short enough to read.
@@ -107,11 +108,6 @@ def progress(message: str) -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
         return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.spinner import Spinner
-    from rich.text import Text
-
     spinner = Spinner("dots", Text(safe(message)), style="cyan")
     console = Console(file=sys.stderr, soft_wrap=True)
     with Live(spinner, console=console, transient=True, redirect_stdout=sys.stdout.isatty()):

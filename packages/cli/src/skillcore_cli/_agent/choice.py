@@ -1,7 +1,5 @@
 """Which model to talk to, from --llm and the environment."""
 
-from __future__ import annotations
-
 import os
 
 from .._errors import Failure

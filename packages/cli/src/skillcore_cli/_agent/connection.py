@@ -1,11 +1,11 @@
 """From a model's name to Pydantic AI's model, with the settings that let it use tools."""
 
-from __future__ import annotations
-
 import os
 
 from pydantic_ai import ModelSettings
 from pydantic_ai.models import Model, infer_model
+lazy from pydantic_ai.models.openai import OpenAIChatModel
+lazy from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 
 def connect(model: str) -> tuple[Model, ModelSettings]:
@@ -15,9 +15,6 @@ def connect(model: str) -> tuple[Model, ModelSettings]:
         return infer_model(model), {"max_tokens": 16_000}
     if api == "openai":
         return infer_model(model), {}
-
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
     if not name.startswith("gpt-") or name.startswith("gpt-oss"):
         url, key = os.environ["OPENAI_BASE_URL"], os.environ.get("OPENAI_API_KEY")

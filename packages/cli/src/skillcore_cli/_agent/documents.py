@@ -1,7 +1,5 @@
 """Files as text that a model can read, a page at a time."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile
@@ -76,7 +74,7 @@ def _word_text(data: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(data)).open("word/document.xml") as member:
             xml = text_of(member.read(LARGEST_BYTES + 1))
-    except (KeyError, zipfile.BadZipFile):
+    except KeyError, zipfile.BadZipFile:
         raise Failure("It is an archive, and not a Word document.") from None
     pieces = re.findall(r"<w:t(?: [^<>]*)?>([^<]*)|(</w:p>|<w:br/>)|<w:tab/>", xml)
     return unescape("".join(text or ("\n" if line_end else "\t") for text, line_end in pieces))

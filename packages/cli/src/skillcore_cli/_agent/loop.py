@@ -1,7 +1,5 @@
 """Running an agent to its answer, in view of the person who is waiting."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import shlex

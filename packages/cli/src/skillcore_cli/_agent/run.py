@@ -1,7 +1,5 @@
 """`skillcore run`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 
@@ -67,7 +65,7 @@ def read_file(path: str, offset: int = 0) -> str:
         if target.is_dir():
             names = (safe(item.name) + "/" * item.is_dir() for item in target.iterdir())
             return listing(sorted(name for name in names if not name.startswith(".")))
-    except (OSError, ValueError, RuntimeError):  # too long, a null byte, a loop of links
+    except OSError, ValueError, RuntimeError:  # too long, a null byte, a loop of links
         raise Failure("That path cannot be read.") from None
     return page(read_document(target), offset)
 

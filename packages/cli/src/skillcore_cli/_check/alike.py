@@ -4,8 +4,6 @@ Likeness is the weight of the words that two descriptions share, over the weight
 words. Rare words weigh more, so a family with one boilerplate and distinct subjects is not alike.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """`skillcore check`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Iterator
 

@@ -5,8 +5,6 @@ PATH by a name of ours, never at a path that the script gives. Perl is not asked
 `perl -c` runs BEGIN blocks.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 import shutil

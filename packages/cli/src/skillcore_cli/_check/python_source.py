@@ -1,7 +1,5 @@
 """What Python source imports and starts, read from its syntax tree."""
 
-from __future__ import annotations
-
 import ast
 import re
 import warnings

@@ -1,7 +1,5 @@
 """How `validate` and `check` show a problem."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from skillcore import Problem

@@ -1,7 +1,5 @@
 """Which programs shell source starts. This is no parser: where unsure, it says nothing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

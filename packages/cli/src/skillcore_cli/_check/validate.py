@@ -1,7 +1,5 @@
 """`skillcore validate`."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 

@@ -1,7 +1,5 @@
 """`skillcore list` and `skillcore eligible`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Collection, Iterator
 

@@ -1,7 +1,5 @@
 """`skillcore prompt`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 from xml.etree import ElementTree

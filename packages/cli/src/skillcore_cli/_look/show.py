@@ -1,7 +1,5 @@
 """`skillcore show`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from skillcore import Skill, Toolkit

@@ -1,7 +1,5 @@
 """`skillcore cache`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from skillcore import Cache

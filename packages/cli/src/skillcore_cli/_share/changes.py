@@ -1,7 +1,5 @@
 """Showing what an update changes in a skill."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from skillcore import LockedSkill, Skill, SkillError

@@ -1,7 +1,5 @@
 """One installed copy of a skill: its origin marker, whether it was edited, and writing it."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """`skillcore add`, `sync`, `update` and `remove`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a command will change. Nothing is touched until all of it has been fetched and written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path

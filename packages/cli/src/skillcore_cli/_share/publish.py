@@ -1,7 +1,5 @@
 """`skillcore pack` and `skillcore upload`."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 from collections.abc import Iterator
@@ -9,6 +7,7 @@ from pathlib import Path
 
 import skillcore
 from skillcore import Skill
+lazy from skillcore_openai import HostedSkills
 
 from .._errors import Failure, UsageError, needs_extra
 from .._files import refuse_existing, write_file
@@ -115,8 +114,6 @@ def _to_openai(skills: list[Skill], args: Namespace) -> Iterator[Uploaded]:
     key = _key("OPENAI_API_KEY")
     with needs_extra("openai"):
         import openai
-
-    from skillcore_openai import HostedSkills
 
     with openai.OpenAI(api_key=key) as client:
         ids = {skills[0].name: args.id} if args.id else None

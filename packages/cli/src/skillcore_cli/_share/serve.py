@@ -1,7 +1,5 @@
 """`skillcore serve`. On stdio, stdout belongs to the protocol."""
 
-from __future__ import annotations
-
 import logging
 import os
 import sys

@@ -4,8 +4,6 @@ A project may be a stranger's clone, with any lock file and any links. So the on
 are ever written or deleted are `<an agent's folder>/<folder_name(name)>`, inside the project.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -1,11 +1,10 @@
 """From what a person typed to the skills that they meant."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
 from collections.abc import Sequence
+lazy from difflib import get_close_matches
 
 from skillcore import Registry
 
@@ -70,8 +69,6 @@ def _named(offered: Registry, names: Sequence[str]) -> Registry:
 
 
 def require_names(names: Sequence[str], known: Sequence[str], owner: str) -> None:
-    from difflib import get_close_matches
-
     for name in names:
         if name not in known:
             shown = ", ".join(known[:10]) + (", …" if known[10:] else "") or "none"

@@ -1,7 +1,5 @@
 """`skillcore create`."""
 
-from __future__ import annotations
-
 import re
 from argparse import Namespace
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A skill that is not on disk yet, and the one way that it gets there."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

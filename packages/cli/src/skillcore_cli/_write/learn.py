@@ -1,7 +1,5 @@
 """`skillcore learn`."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from argparse import Namespace

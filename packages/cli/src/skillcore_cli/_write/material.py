@@ -1,7 +1,5 @@
 """The closed set of documents that `learn` may read. The model can only pick from it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """What is kept from the model: files of secrets, ignored files, and secrets within the rest."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
@@ -127,7 +125,7 @@ def _is_rule(line: str) -> bool:
     """Git passes over a malformed line, where pathspec would refuse the whole file."""
     try:
         return bool(GitIgnoreSpec.from_lines([line]))
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
 
 

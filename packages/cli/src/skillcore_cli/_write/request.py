@@ -1,7 +1,5 @@
 """What a request names. All else is closed to the model, so a doubtful word names nothing."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

@@ -1,7 +1,5 @@
 """What `create` writes without a model: a body, and one of the scripts in `scripts/`."""
 
-from __future__ import annotations
-
 import ast
 import re
 from importlib.resources import files

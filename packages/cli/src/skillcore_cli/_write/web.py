@@ -1,7 +1,5 @@
 """Fetching a page that a request names."""
 
-from __future__ import annotations
-
 import re
 from http.client import HTTPException
 from string import punctuation

@@ -1,7 +1,5 @@
 """Checking a model's arguments against a tool's schema, since no framework does."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping
@@ -20,7 +18,7 @@ def decoded(value: object) -> object:
         return value
     try:
         return json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

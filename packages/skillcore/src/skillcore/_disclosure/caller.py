@@ -4,8 +4,6 @@ A call's body is ordinary blocking code. `acall` runs it on another thread, and 
 reaches back through its `Caller` for the two things that differ: awaiting, and cancellation.
 """
 
-from __future__ import annotations
-
 import contextvars
 import inspect
 import os
@@ -13,12 +11,8 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    import asyncio
-
-T = TypeVar("T")
+from typing import Any
+lazy import asyncio
 
 
 class Caller:
@@ -27,12 +21,10 @@ class Caller:
         self._awaiting: Future[Any] | None = None
         self.cancelled = threading.Event() if loop else None
 
-    def result_of(self, value: T | Awaitable[T], timeout: float | None = None) -> T:
+    def result_of[T](self, value: T | Awaitable[T], timeout: float | None = None) -> T:
         """What a developer's function returned, awaited if need be: on the caller's own loop."""
         if not inspect.isawaitable(value):
             return value
-        import asyncio
-
         waiting = asyncio.wait_for(value, timeout)
         if self._loop is None:
             # This thread may be running a loop already, which cannot be entered again.
@@ -49,9 +41,7 @@ class Caller:
             self._awaiting.cancel()
 
 
-async def call_async(body: Callable[[Caller], T]) -> T:
-    import asyncio
-
+async def call_async[T](body: Callable[[Caller], T]) -> T:
     caller = Caller(asyncio.get_running_loop())
     try:
         return await asyncio.wrap_future(_on_thread(lambda: body(caller)))
@@ -60,7 +50,7 @@ async def call_async(body: Callable[[Caller], T]) -> T:
         raise
 
 
-def _on_thread(work: Callable[[], T]) -> Future[T]:
+def _on_thread[T](work: Callable[[], T]) -> Future[T]:
     return _threads(os.getpid()).submit(contextvars.copy_context().run, work)
 
 

@@ -1,7 +1,5 @@
 """Serving one call, once the session has decided that the skill may be used."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable

@@ -8,8 +8,6 @@ The first of these forms that fits is used. Pinned skills stay whole in all of t
 4. A count, and an overview of topics.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import Counter

@@ -4,8 +4,6 @@ Only the result of a call to the load tool counts as a load. An adapter pairs ca
 by their ids, so nothing that a user, a file or a script wrote can pass for one.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping

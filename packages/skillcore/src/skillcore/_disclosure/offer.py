@@ -1,27 +1,25 @@
 """What one registry offers a model, and the settings that shape it."""
 
-from __future__ import annotations
+from __future__ import annotations  # or NamedTuple would resolve the lazy imports
 
+import os
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
+lazy import warnings
 
 from .._registry.registry import Registry
 from .._skill.model import Skill
 from .catalog import build_catalog
 from .tools import ToolNames, any_has_files, any_has_scripts, define_tools
+lazy from .._execution.runner import Runner
+lazy from .._execution.values import ScriptRequest
+lazy from .._registry.search import Ranker
 
-if TYPE_CHECKING:
-    import os
-
-    from .._execution.runner import Runner
-    from .._execution.values import ScriptRequest
-    from .._registry.search import Ranker
-
-Folder: TypeAlias = "str | os.PathLike[str]"
-Workdir: TypeAlias = "Folder | Callable[[Skill, Any], Folder | None] | None"
-Env: TypeAlias = "Mapping[str, str] | Callable[[Skill, Any], Mapping[str, str]] | None"
-Approve: TypeAlias = "Callable[[ScriptRequest], bool | Awaitable[bool]] | None"
+type Folder = str | os.PathLike[str]
+type Workdir = Folder | Callable[[Skill, Any], Folder | None] | None
+type Env = Mapping[str, str] | Callable[[Skill, Any], Mapping[str, str]] | None
+type Approve = Callable[[ScriptRequest], bool | Awaitable[bool]] | None
 
 
 class Settings(NamedTuple):
@@ -87,8 +85,6 @@ class Offer:
         skills = self.registry.values()
         untrusted = any_has_scripts([skill for skill in skills if not skill.trusted])
         if untrusted and (refusal := self.settings.refusal(trusted=False)):
-            import warnings
-
             warnings.warn(f"Untrusted skills' scripts are not offered. {refusal}", stacklevel=4)
             untrusted = False
         return (

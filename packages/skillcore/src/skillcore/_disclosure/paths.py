@@ -1,7 +1,5 @@
 """From the name that a model gave to a bundled file. Only a listed file is ever the answer."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Callable, Sequence

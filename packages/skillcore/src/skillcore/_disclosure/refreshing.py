@@ -1,7 +1,5 @@
 """Keeping an offer current without making a request wait."""
 
-from __future__ import annotations
-
 import os
 import time
 

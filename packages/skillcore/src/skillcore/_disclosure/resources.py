@@ -1,11 +1,10 @@
 """Showing a bundled file: text by the page, images and PDFs whole, anything else by its path."""
 
-from __future__ import annotations
-
 import codecs
 import posixpath
 import re
 from collections.abc import Callable
+lazy import mimetypes
 
 from .._skill.bundle import LFS_POINTER
 from .._skill.model import Part
@@ -48,8 +47,6 @@ def show_file(
         if end < size:
             return ToolResult(wording.page(text, end, size, tools))
         return ToolResult(text or wording.EMPTY_FILE)
-
-    import mimetypes
 
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     return ToolResult(wording.not_text(media_type, size, f"{folder()}/{name}" if folder else None))

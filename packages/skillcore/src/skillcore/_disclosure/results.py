@@ -1,7 +1,5 @@
 """What a tool call gives back."""
 
-from __future__ import annotations
-
 import base64
 
 import attrs

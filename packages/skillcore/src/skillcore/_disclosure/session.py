@@ -6,14 +6,12 @@
 - Instructions are sent again unless the history shows them, whole and unchanged.
 """
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .._execution.values import ScriptRequest
 from .._skill.errors import SkillError, SourceError, StaleSourceError, close_matches
@@ -33,8 +31,6 @@ from .workdir import PrivateFolder, id_for_key
 _SEARCH_RESULTS = 8
 _COMMAND = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
 
-T = TypeVar("T")
-Place = TypeVar("Place", int, tuple[int, int])  # a position in an adapter's list of messages
 
 logger = logging.getLogger("skillcore")
 
@@ -155,7 +151,9 @@ class Session:
         await self._arender(self._out_of_view())
         return self.restate()
 
-    def reminders(self, start: Place, said: Mapping[Place, str]) -> list[tuple[Place, str]]:
+    def reminders[Place: (int, tuple[int, int])](
+        self, start: Place, said: Mapping[Place, str]
+    ) -> list[tuple[Place, str]]:
         """User messages to add to one request, for the skills that its history does not show.
 
         They come in order, each with the place to insert it before, which stays the same from one
@@ -173,7 +171,9 @@ class Session:
         ]
         return sorted(reminders, key=itemgetter(0))
 
-    async def areminders(self, start: Place, said: Mapping[Place, str]) -> list[tuple[Place, str]]:
+    async def areminders[Place: (int, tuple[int, int])](
+        self, start: Place, said: Mapping[Place, str]
+    ) -> list[tuple[Place, str]]:
         await self._arender(self._wanted(said))
         return self.reminders(start, said)
 
@@ -219,7 +219,7 @@ class Session:
             self._offer.folders_to_protect,
         )
 
-    def _answer(self, caller: Caller, body: Callable[..., T], *args: Any) -> T | ToolResult:
+    def _answer[T](self, caller: Caller, body: Callable[..., T], *args: Any) -> T | ToolResult:
         try:
             return body(self._serving(caller), *args)
         except RefusedError as error:
@@ -296,7 +296,9 @@ class Session:
             name for name in self.loaded if name not in seen.in_view and name not in seen.loading
         ]
 
-    def _wanted(self, said: Mapping[Place, str]) -> dict[str, Place | None]:
+    def _wanted[Place: (int, tuple[int, int])](
+        self, said: Mapping[Place, str]
+    ) -> dict[str, Place | None]:
         """The skills to remind the model of, each with the place of its latest command, if any."""
         wanted: dict[str, Place | None] = dict.fromkeys(self._out_of_view())
         for place, message in said.items():

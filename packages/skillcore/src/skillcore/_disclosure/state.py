@@ -1,7 +1,5 @@
 """A session's saved form: `{"version": 1, "loaded": {name: arguments}, "workdir": id}`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

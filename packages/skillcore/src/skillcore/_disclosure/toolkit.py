@@ -1,12 +1,10 @@
 """The part of disclosure that all conversations share. Nothing about any one of them is here."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from .._registry.registry import Registry, SourceLike
 from .._skill.errors import SkillError
@@ -14,13 +12,11 @@ from .catalog import MINIMUM_BUDGET, CatalogReport
 from .offer import Approve, Env, Offer, Settings, Workdir
 from .refreshing import Refresher
 from .tools import Tool, ToolNames
-
-if TYPE_CHECKING:
-    from .._execution.executor import Executor
-    from .._execution.runner import Runner
-    from .._registry.search import Ranker
-    from .history import Exchange
-    from .session import Session
+lazy from .._execution.executor import Executor
+lazy from .._execution.runner import Runner
+lazy from .._registry.search import Ranker
+lazy from .history import Exchange
+lazy from .session import Session
 
 
 class Toolkit:
@@ -82,8 +78,6 @@ class Toolkit:
 
         @cache
         def runner() -> Runner:
-            from .._execution.runner import Runner
-
             return Runner(
                 executor=executor,
                 sandbox=sandbox,
@@ -189,15 +183,13 @@ class Toolkit:
             gate: False where nothing shows what is loaded, so that nothing is refused for it.
             scripts: False to turn scripts off for this conversation alone.
         """
-        from .session import Session
-
         return Session(
             self._offer(), self._refresher.refresh_soon, state, history, context, key, gate, scripts
         )
 
 
 # What an adapter's entry point takes.
-Skills: TypeAlias = "Toolkit | SourceLike | Callable[[Any], Toolkit | SourceLike]"
+type Skills = Toolkit | SourceLike | Callable[[Any], Toolkit | SourceLike]
 
 
 def _tool_names(renames: Mapping[str, str]) -> ToolNames:

@@ -1,7 +1,5 @@
 """The four tools, and which of them a set of skills calls for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from itertools import chain, islice

@@ -5,15 +5,12 @@ with `ERROR`, since some APIs have no other way to flag one, and names the next 
 never repeats a name that the model sent, so a hidden skill and a missing one look the same.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+lazy import json
 
-if TYPE_CHECKING:
-    from .._execution.values import Outcome, Output
-    from .._skill.function import Function
-    from .tools import ToolNames
+lazy from .._execution.values import Outcome, Output
+lazy from .._skill.function import Function
+lazy from .tools import ToolNames
 
 ERROR = "Error: "
 _JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"  # some scripts are spelt with them
@@ -141,8 +138,6 @@ def scripts_note(scripts: Sequence[str], workdir: str | None, tools: ToolNames) 
 
 
 def functions_note(functions: Mapping[str, Function], tools: ToolNames) -> str:
-    import json
-
     lines = [f"Functions for {tools.run}. args is a list of one string, a JSON object:"]
     for name, function in functions.items():
         lines += [
@@ -248,8 +243,6 @@ def call_again(fault: str, tool: str, parameters: Iterable[str]) -> str:
 
 
 def function_arguments(fault: str, function: Function) -> str:
-    import json
-
     return f"{fault} Example args: {json.dumps([json.dumps(function.example)])}"
 
 

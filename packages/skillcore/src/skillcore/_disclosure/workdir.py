@@ -1,13 +1,13 @@
 """A conversation's private working folder."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import hmac
+lazy import tempfile
+lazy from contextlib import suppress
 
-if TYPE_CHECKING:
-    from .._sources.leases import Lease
+lazy from .._sources.cache import cache_folder, hold
+lazy from .._sources.leases import Lease
 
 
 class PrivateFolder:
@@ -18,8 +18,6 @@ class PrivateFolder:
         self._lease: Lease | None = None
 
     def path(self) -> Path:
-        from .._sources.cache import cache_folder, hold
-
         path = cache_folder("work") / self.id
         self._lease = self._lease or hold(path)
         path.mkdir(mode=0o700, exist_ok=True)
@@ -28,12 +26,6 @@ class PrivateFolder:
 
 def id_for_key(*key: str) -> str:
     """An id that is always the same for a key, but cannot be worked out from it."""
-    import hmac
-    import tempfile
-    from contextlib import suppress
-
-    from .._sources.cache import cache_folder
-
     secret = cache_folder("secrets") / "workdir"
     if not secret.exists():
         # A link appears whole or not at all, and the first process to make it wins.

@@ -1,7 +1,5 @@
 """A sandbox made of Linux namespaces, by bubblewrap."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

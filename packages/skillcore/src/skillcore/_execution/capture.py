@@ -1,7 +1,5 @@
 """Keeping both ends of a stream of any length, in bounded memory."""
 
-from __future__ import annotations
-
 import codecs
 import threading
 from typing import IO

@@ -1,7 +1,5 @@
 """The command line that runs a script as its author would have, from any folder."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

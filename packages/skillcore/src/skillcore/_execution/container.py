@@ -1,7 +1,5 @@
 """A sandbox made by Docker or Podman."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os

@@ -9,8 +9,6 @@ An untrusted skill chooses packages' names and versions, and nothing else:
   their .pth files. The executor makes an environment of it, and only the executor starts that.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -22,6 +20,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import attrs
+lazy from packaging.requirements import Requirement
+lazy from packaging.specifiers import SpecifierSet
+lazy from packaging.utils import canonicalize_name
 
 from .._skill.errors import SkillError
 from . import programs
@@ -69,8 +70,6 @@ def environment(
 
 @lru_cache(256)
 def check_version(versions: str, version: str) -> None:
-    from packaging.specifiers import SpecifierSet
-
     try:
         fits = SpecifierSet(versions).contains(version)
     except ValueError:
@@ -102,12 +101,9 @@ def _install_command(
 
 
 def _name_and_version(text: str) -> str:
-    from packaging.requirements import Requirement
-    from packaging.utils import canonicalize_name
-
     try:
         requirement = Requirement(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         requirement = None
     if not requirement or requirement.url or "===" in text:
         raise SkillError(
@@ -136,7 +132,7 @@ def _uv() -> str:
         from uv import find_uv_bin
 
         return find_uv_bin()
-    except (ImportError, FileNotFoundError):
+    except ImportError, FileNotFoundError:
         raise SkillError(
             "The script's packages are installed with uv, which is missing. The application's "
             "developer can put uv on PATH, or install skillcore with its `uv` extra."

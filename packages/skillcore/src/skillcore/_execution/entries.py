@@ -1,7 +1,5 @@
 """Folders that a run needs, built once and kept in the cache."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack
 from hashlib import sha256

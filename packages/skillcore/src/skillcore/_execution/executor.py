@@ -1,7 +1,5 @@
 """The extension point: something that runs one command."""
 
-from __future__ import annotations
-
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

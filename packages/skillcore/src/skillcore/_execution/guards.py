@@ -1,7 +1,5 @@
 """Keeping a sandboxed script from reaching the host by way of its working folder."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Running a job as an ordinary child process."""
 
-from __future__ import annotations
-
 import shutil
 
 import attrs

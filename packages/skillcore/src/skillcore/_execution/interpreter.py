@@ -1,7 +1,5 @@
 """The Python that runs scripts."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -81,7 +79,7 @@ def _ask(executor: Executor, program: str, env: dict[str, str], cancelled: Event
         outcome = executor.run(job)
     try:
         return Python(**json.loads(outcome.stdout.head.rstrip().rpartition("\n")[2]))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         reason = outcome.stderr.head.strip()[-500:]
         raise SkillError(f"{program!r} does not start as Python 3.8 or later. {reason}") from None
 

@@ -4,8 +4,6 @@ The working folder is writable, and may hold things that must not be. Those are 
 and so is each folder on the way to them, because a mount point cannot be renamed and replaced.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Comparing paths."""
 
-from __future__ import annotations
-
 import os
 
 

@@ -1,7 +1,5 @@
 """A script's command, environment and files: the same for every executor."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack

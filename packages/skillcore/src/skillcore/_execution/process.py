@@ -4,8 +4,6 @@ However a run ends, nothing of it stays behind. A descendant is known by its pro
 parent or, once it has detached from both, by a mark that it inherits in its environment.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import shutil

@@ -5,8 +5,6 @@ buckets drop the exec bit, which a script needs in order to start a helper. The 
 never changed, and one that runs as it is needs no copy.
 """
 
-from __future__ import annotations
-
 import codecs
 import os
 import posixpath

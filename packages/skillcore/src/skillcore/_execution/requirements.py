@@ -1,11 +1,10 @@
 """What a script needs in order to run, read from its name and text."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import shlex
 from typing import NamedTuple
+lazy import tomllib
 
 from .._skill.bundle import NODE_SUFFIXES
 from .._skill.errors import SkillError
@@ -100,8 +99,6 @@ def _python_script(
         raise SkillError(
             f"The `# /// script` block of {script!r} is over {_BLOCK_CHARACTERS:,} characters long."
         )
-
-    import tomllib
 
     try:
         metadata = tomllib.loads(block)

@@ -1,7 +1,5 @@
 """From a request to an outcome: choosing the executor, preparing its job, reading the result."""
 
-from __future__ import annotations
-
 import os
 import re
 import threading
@@ -20,6 +18,8 @@ from .paths import is_within
 from .preparation import prepare
 from .values import Outcome, ScriptRequest
 from .written import Watch
+lazy from .bubblewrap import BubblewrapExecutor
+lazy from .container import ContainerExecutor
 
 _MISSING_MODULE = re.compile(
     r"^(?:ModuleNotFoundError: No module named|Error.{0,30}: Cannot find (?:module|package)) "
@@ -114,9 +114,6 @@ class Runner:
 
     @cached_property
     def _for_untrusted(self) -> Executor | str:
-        from .bubblewrap import BubblewrapExecutor
-        from .container import ContainerExecutor
-
         choices = [self._sandbox] if self._sandbox else [BubblewrapExecutor(), ContainerExecutor()]
         reasons = []
         for sandbox in choices:

@@ -1,7 +1,5 @@
 """What is asked of a script, and what came of it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from .._skill.model import Skill

@@ -1,7 +1,5 @@
 """The few environment variables that a child process may take from the application."""
 
-from __future__ import annotations
-
 import os
 
 # What programs need in order to find their way on this machine. None holds a secret.

@@ -5,8 +5,6 @@ to where changes are likely: the top levels, the paths in the script's arguments
 there that have gained or lost an entry.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import stat

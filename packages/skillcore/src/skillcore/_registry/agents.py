@@ -1,11 +1,8 @@
 """Where agents keep skills on a person's machine."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
 from typing import NamedTuple
 
 from .._skill.errors import SkillError
@@ -18,7 +15,7 @@ class AgentFolders(NamedTuple):
     system: str | None = None
 
 
-AGENT_FOLDERS: Mapping[str, AgentFolders] = MappingProxyType(
+AGENT_FOLDERS: Mapping[str, AgentFolders] = frozendict(
     {
         "agents": AgentFolders(".agents/skills", "~/.agents/skills"),
         "claude": AgentFolders(".claude/skills", "~/.claude/skills"),

@@ -1,13 +1,12 @@
 """What differs between two registries."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from .._skill.errors import SkillError
 from .._skill.model import Skill
 from .._sources.folder import Folder
+lazy from .._sources.snapshot import Snapshot
 
 
 class Changes(NamedTuple):
@@ -38,13 +37,11 @@ def _differs(old: Skill, new: Skill) -> bool:
         return False
     try:
         return _stamps(old) != _stamps(new)
-    except (OSError, SkillError):
+    except OSError, SkillError:
         return True
 
 
 def _stamps(skill: Skill) -> dict[str, object]:
-    from .._sources.snapshot import Snapshot
-
     # Git knows a file's version without its size, which `stat` would fetch the file to learn.
     storage = skill.home.storage
     stamp = storage.version if isinstance(storage, Snapshot) else storage.stat

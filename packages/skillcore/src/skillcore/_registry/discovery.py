@@ -1,7 +1,5 @@
 """Reading the skills of any storage. A fault costs only the skill that has it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from .._skill import bundle

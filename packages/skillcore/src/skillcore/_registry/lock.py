@@ -1,7 +1,5 @@
 """The lock file: sorted JSON with a version, no credentials, and paths relative to itself."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

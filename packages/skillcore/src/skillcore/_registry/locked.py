@@ -4,8 +4,6 @@ The digest alone decides. A copy in the cache that matches it is used without th
 otherwise the source is asked. A lock file may come from anyone, so it never makes a skill trusted.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +21,7 @@ from .._sources.remote import RemoteSnapshot, RemoteSource, without_credentials
 from .._sources.snapshot import Snapshot
 from .._sources.store import fingerprint
 from .discovery import Discovery
+lazy from .._sources.fsspec import FsspecSource
 
 Kind = Literal["folder", "git", "fsspec", "custom"]
 
@@ -128,8 +127,6 @@ class LockedSkill:
             own = GitSource(self.source)
             lent = (s for s in sources if isinstance(s, GitSource) and _repo(s) == _repo(own))
             return next(lent, own).at(ref, self.path)
-        from .._sources.fsspec import FsspecSource
-
         for source in sources:
             if isinstance(source, FsspecSource) and source.url == self.source:
                 return source.at(None, self.path)

@@ -1,10 +1,9 @@
 """An immutable set of skills, which remembers how it was made so that it can be made again."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
-from typing import TYPE_CHECKING, TypeAlias
+lazy import asyncio
+lazy import logging
 
 import attrs
 
@@ -15,17 +14,19 @@ from .._skill.storage import ORIGIN_MARKER, Source
 from .._sources.folder import FolderSource
 from .changes import Changes, compare
 from .discovery import Discovery, nothing_found
+lazy from .._sources import locations
+lazy from .._sources.python import PythonSkill
+lazy from .._sources.snapshot import prefetch
+lazy from .agents import choose_agents, suits, usual_folders
+lazy from .lock import load_locked, write_lock
+lazy from .search import Match, Ranker, SearchIndex
 
-if TYPE_CHECKING:
-    from .._sources.python import PythonSkill
-    from .search import Match, Ranker
-
-SourceLike: TypeAlias = (
-    "str | os.PathLike[str] | Source | Skill | PythonSkill | Registry | Iterable[SourceLike]"
+type SourceLike = (
+    str | os.PathLike[str] | Source | Skill | PythonSkill | Registry | Iterable[SourceLike]
 )
 
 # One step of a composition. It takes skills, may add problems, and gives skills.
-_Step: TypeAlias = Callable[[Mapping[str, Skill], list[Problem]], Iterable[Skill]]
+type _Step = Callable[[Mapping[str, Skill], list[Problem]], Iterable[Skill]]
 
 
 class Registry(Mapping[str, Skill]):
@@ -51,8 +52,6 @@ class Registry(Mapping[str, Skill]):
     @classmethod
     async def aload(cls, *sources: SourceLike) -> Registry:
         """`load`, without blocking the event loop."""
-        import asyncio
-
         return await asyncio.to_thread(cls.load, *sources)
 
     @classmethod
@@ -60,8 +59,6 @@ class Registry(Mapping[str, Skill]):
         cls, agents: Iterable[str] | None = None, *, project: str | os.PathLike[str] = "."
     ) -> Registry:
         """Load the usual project, user and system folders, of every agent or of those named."""
-        from .agents import choose_agents, suits, usual_folders
-
         chosen = None if agents is None else choose_agents(_names(agents))
         folders = usual_folders(os.path.abspath(project), chosen)
 
@@ -90,8 +87,6 @@ class Registry(Mapping[str, Skill]):
         cls, path: str | os.PathLike[str] = "skills.lock", *sources: SourceLike
     ) -> Registry:
         """Load exactly the bytes that a lock file names. `sources` lend their credentials."""
-        from .lock import load_locked
-
         path, lent = os.path.abspath(os.path.expanduser(path)), list(_lenders(sources))
 
         def read() -> Registry:
@@ -101,8 +96,6 @@ class Registry(Mapping[str, Skill]):
 
     def lock(self, path: str | os.PathLike[str] = "skills.lock") -> None:
         """Fetch every file, and record each skill's source, revision and digest."""
-        from .lock import write_lock
-
         write_lock(self, path)
 
     @property
@@ -129,14 +122,10 @@ class Registry(Mapping[str, Skill]):
 
     async def arefresh(self) -> Registry:
         """`refresh`, without blocking the event loop."""
-        import asyncio
-
         return await asyncio.to_thread(self.refresh)
 
     def prefetch(self) -> Registry:
         """Fetch every file of every remote skill, so that all of it works offline."""
-        from .._sources.snapshot import prefetch
-
         prefetch(self.values())
         return self
 
@@ -189,8 +178,6 @@ class Registry(Mapping[str, Skill]):
 
     def search(self, query: str, limit: int = 5, *, ranker: Ranker | None = None) -> list[Match]:
         """The skills that suit a task, best first. Skills hidden from the model never appear."""
-        from .search import SearchIndex
-
         # setdefault is atomic, so threads that search at once share one index.
         index: SearchIndex = vars(self).setdefault("_index", SearchIndex(self._skills))
         return index.search(query, limit, ranker)
@@ -272,8 +259,6 @@ def _lenders(sources: Iterable[SourceLike]) -> Iterator[Source]:
 def source_at(location: str) -> Source:
     if os.path.isdir(location) or not (":" in location or os.path.isfile(location)):
         return FolderSource(location)
-    from .._sources import locations
-
     return locations.source_at(location)
 
 
@@ -346,8 +331,6 @@ def _report_vanished(
 
 def _log_skipped(problems: list[Problem], logged: list[Problem]) -> None:
     if errors := [problem for problem in problems if problem.severity == "error"]:
-        import logging
-
         already = set(logged)
         for problem in errors:
             if problem not in already:

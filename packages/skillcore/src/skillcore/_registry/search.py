@@ -1,22 +1,19 @@
 """Ranked search over the skills that the model may choose."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
 from .._skill.errors import SkillError
 from .._skill.model import Skill
-
-if TYPE_CHECKING:
-    from .search_tables import Tables
+lazy from .search_cache import tables_for
+lazy from .search_ranking import rank
+lazy from .search_tables import Tables
 
 # Given a query and the skills that the model may choose, it gives names with scores from 0 to 1.
-Ranker: TypeAlias = Callable[[str, Sequence[Skill]], Iterable[tuple[str, float]]]
+type Ranker = Callable[[str, Sequence[Skill]], Iterable[tuple[str, float]]]
 
 
 @attrs.frozen
@@ -59,9 +56,6 @@ class SearchIndex:
         return matches
 
     def _by_words(self, skills: Sequence[Skill], query: str, limit: int) -> list[Match]:
-        from .search_cache import tables_for
-        from .search_ranking import rank
-
         with self._building.setdefault(os.getpid(), threading.Lock()):
             if self._tables is None:
                 self._tables = tables_for(skills)

@@ -4,8 +4,6 @@
 A file is used only if all three are right. The cache only saves time, so no fault in it is raised.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import sqlite3

@@ -8,8 +8,6 @@
 - If even the best fit could be chance, nothing is found.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict

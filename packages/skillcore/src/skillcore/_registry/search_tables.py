@@ -4,8 +4,6 @@ A skill's summary is its name and what its frontmatter says that it is for. Its 
 the summary and the body.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -4,8 +4,6 @@ A word is a run of letters and digits, without case or accents. In scripts that 
 without spaces, every two adjacent characters count as a word.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import lru_cache, partial
@@ -111,7 +109,7 @@ def _fold_character(character: str) -> str:
 
 def _pair_up(singles: bool, run: re.Match[str]) -> str:
     text = run[0]
-    words = list(map(str.__add__, text, text[1:]))
+    words = list(map(str.__add__, text, text[1:], strict=False))
     if singles or not words:
         words += text
     return f" {' '.join(words)} "

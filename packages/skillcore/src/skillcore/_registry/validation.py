@@ -1,7 +1,5 @@
 """Validating every skill in a place, including those that do not load."""
 
-from __future__ import annotations
-
 import os
 from typing import cast
 

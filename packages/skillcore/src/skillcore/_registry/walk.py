@@ -6,8 +6,6 @@
 - A folder that it cannot search, or a bound that it hits, leaves a problem.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 

@@ -4,8 +4,6 @@ A skill bundles every file under its folder, except dotfiles, caches, virtual en
 the folders of skills nested in it. A link counts only if it leads to another bundled file.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """Finding the two parts of a SKILL.md: the frontmatter between its `---` lines, and the body."""
 
-from __future__ import annotations
-
 import codecs
 import re
 

@@ -4,10 +4,9 @@ The application's developer gets a `SkillError`, a skill's author a `Problem`, a
 tool result, which is disclosure's business.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal
+lazy import difflib
 
 import attrs
 
@@ -56,8 +55,6 @@ class Problem:
 
 def close_matches(name: str, choices: Iterable[str], limit: int = 3) -> list[str]:
     """The few choices that a mistyped or half-remembered name may have meant."""
-    import difflib
-
     wanted = name[:100].lower()
     pairs = {wanted[start : start + 2] for start in range(len(wanted) - 1)}
 

@@ -5,8 +5,6 @@
 - A block that YAML refuses is read again key by key, in `recovery`.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from typing import Any
@@ -15,6 +13,7 @@ from yaml import MappingNode, Node, ScalarNode, YAMLError
 
 from . import keys
 from .nodes import Converter, Warnings, compose, duplicate_key, merged
+lazy from .recovery import recover
 
 # After a blank line, a heading that stands alone or a line of prose.
 _LIKE_A_BODY = r"""(?m)\n\n(?=#+ .*\n\n(?:##|[A-Z])|(?![\w$.-]+ *:)[^\W\d_])"""
@@ -32,8 +31,6 @@ def parse(block: str, warnings: Warnings) -> dict[str, Any]:
     try:
         return parse_strictly(block, warnings)
     except YAMLError:
-        from .recovery import recover
-
         return recover(block, warnings)
 
 

@@ -1,17 +1,24 @@
 """A Python function that stands in for a skill's instructions, resource or script."""
 
-from __future__ import annotations
-
 import inspect
 import typing
+from annotationlib import Format
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
+
+lazy from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PydanticUserError,
+    ValidationError,
+    create_model,
+)
+lazy from pydantic.json_schema import GenerateJsonSchema
+lazy from pydantic_core import to_json
 
 from .errors import SkillError
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
 
 _CONTEXT_NAMES = ("context", "ctx")
 _EXAMPLES = {"string": "text", "integer": 1, "number": 1.5, "boolean": True, "null": None}
@@ -35,7 +42,8 @@ class Function:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self.description = inspect.getdoc(function) or ""
-        parameters = dict(inspect.signature(function).parameters)
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        parameters = dict(signature.parameters)
         self._context_names = [name for name in _CONTEXT_NAMES if parameters.pop(name, None)]
         self._model = _model_of(function, parameters)
         self.schema: dict[str, Any] = self._model.model_json_schema(schema_generator=_untitled())
@@ -44,8 +52,6 @@ class Function:
 
     def check(self, arguments: str) -> dict[str, Any]:
         """The keyword arguments that a JSON object stands for."""
-        from pydantic import ValidationError
-
         try:
             model = self._model.model_validate_json(arguments)
         except ValidationError as error:
@@ -66,8 +72,6 @@ class Function:
     @staticmethod
     def encode(value: object) -> bytes:
         """A return value as bytes: text in UTF-8, and other values as JSON."""
-        from pydantic_core import to_json
-
         if isinstance(value, bytes):
             return value
         return (
@@ -80,8 +84,6 @@ class Function:
 def _model_of(
     function: Callable[..., Any], parameters: dict[str, inspect.Parameter]
 ) -> type[BaseModel]:
-    from pydantic import ConfigDict, Field, PydanticUserError, create_model
-
     # The context's annotation is left unread: its type may be imported only for type checkers.
     annotated = SimpleNamespace(
         __annotations__={
@@ -108,8 +110,6 @@ def _model_of(
 
 
 def _untitled() -> Any:
-    from pydantic.json_schema import GenerateJsonSchema
-
     class Untitled(GenerateJsonSchema):
         def field_title_should_be_set(self, schema: object) -> bool:
             return False

@@ -1,9 +1,8 @@
 """Reading what the catalog needs from the head of a SKILL.md, leniently."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
+lazy from unicodedata import normalize
 
 from . import document, frontmatter, limits
 from .errors import Problem, UnreadableSkillError
@@ -93,8 +92,6 @@ def text_of(value: object) -> str:
 
 def typeable(name: str) -> str:
     """A name on one line, as a model can type it back."""
-    from unicodedata import normalize
-
     return normalize("NFC", "".join(filter(str.isprintable, " ".join(name.split())))).strip()
 
 

@@ -1,23 +1,19 @@
 """The skill itself: its frontmatter at hand, its instructions and files read on first use."""
 
-from __future__ import annotations
+from __future__ import annotations  # or NamedTuple would resolve the lazy imports
 
 import re
 import sys
 from bisect import bisect_left
 from collections.abc import Mapping
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
 from . import bundle, document, limits
 from .errors import SkillError
 from .storage import Storage
-
-if TYPE_CHECKING:
-    from .function import Function
-
+lazy from .function import Function
 
 _READ_ATTEMPTS = 5
 
@@ -79,8 +75,8 @@ class Functions(NamedTuple):
     """The parts of a Python-defined skill that are computed rather than stored."""
 
     instructions: Function | None = None
-    resources: Mapping[str, Function] = MappingProxyType({})
-    scripts: Mapping[str, Function] = MappingProxyType({})
+    resources: Mapping[str, Function] = frozendict()
+    scripts: Mapping[str, Function] = frozendict()
 
 
 @attrs.frozen(eq=False, repr=False, weakref_slot=False)
@@ -100,7 +96,7 @@ class Skill:
     @property
     def frontmatter(self) -> Mapping[str, Any]:
         """Every key as it was written. Scalars are text, except true and false."""
-        return MappingProxyType(self._frontmatter)
+        return frozendict(self._frontmatter)
 
     @property
     def path(self) -> str:
@@ -204,7 +200,7 @@ class Skill:
     @property
     def metadata(self) -> Mapping[str, Any]:
         metadata = self._frontmatter.get("metadata")
-        return MappingProxyType(metadata if isinstance(metadata, dict) else {})
+        return frozendict(metadata if isinstance(metadata, dict) else {})
 
     @property
     def allowed_tools(self) -> tuple[str, ...]:

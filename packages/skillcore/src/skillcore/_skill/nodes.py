@@ -1,7 +1,5 @@
 """YAML text to nodes and nodes to values, within the limits, and the same with either parser."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

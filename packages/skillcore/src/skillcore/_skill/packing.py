@@ -6,8 +6,6 @@
   that tells, and so before it is read.
 """
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile
@@ -176,5 +174,5 @@ def _read_strictly(data: bytes) -> Any:
     block = _FRONTMATTER.match(data)
     try:
         return block and yaml.load(block[1], getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (yaml.YAMLError, ValueError, RecursionError):  # ValueError: a date such as 2026-13-01
+    except yaml.YAMLError, ValueError, RecursionError:  # ValueError: a date such as 2026-13-01
         return None

@@ -4,8 +4,6 @@ The block is cut at its keys and each is parsed alone. A key that still fails is
 holds further keys or a list, and otherwise keeps the text that was written.
 """
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator
@@ -50,7 +48,7 @@ def _tidy(block: str, warnings: Warnings) -> str:
         block = _CONTROL.sub(" ", block)
     indented = _INDENT.sub(lambda found: re.sub("[^ ]", " ", found[0].expandtabs(2)), block)
     if indented != block:
-        line = [*map(str.__eq__, block.split("\n"), indented.split("\n"))].index(False)
+        line = [*map(str.__eq__, block.split("\n"), indented.split("\n"), strict=True)].index(False)
         warnings.append((line, "A line is indented with a tab or a special space. Use spaces."))
     return textwrap.dedent(_SPACE_AFTER_KEY.sub(r"\1 ", indented))
 

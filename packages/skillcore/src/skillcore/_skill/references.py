@@ -1,7 +1,5 @@
 """Finding the bundled files that instructions refer to."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator

@@ -1,7 +1,5 @@
 """The one way that a skill's bytes are read, wherever they live."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 

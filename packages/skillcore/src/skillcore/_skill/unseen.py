@@ -1,7 +1,5 @@
 """Finding characters that a model reads and a person does not see."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

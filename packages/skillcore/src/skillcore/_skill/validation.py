@@ -3,8 +3,6 @@
 What the specification requires is an error. What it only recommends is a warning.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -194,7 +192,7 @@ class _Validation:
     def _list(self, folder: str) -> dict[str, Entry]:
         try:
             return {entry.name: entry for entry in self.storage.entries(folder)}
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
     def _hidden_text(self) -> Iterator[Problem]:

@@ -1,7 +1,5 @@
 """Unpacking a zip or tar archive into a store. No member's name is ever used as a real path."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import lzma

@@ -4,8 +4,6 @@ An entry is what is held and pruned as a whole. Nothing outside the areas is eve
 cache may be put in a folder that has other uses. A new layout gets a new folder.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 import time
@@ -14,6 +12,8 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
+
+lazy from platformdirs import user_cache_dir
 
 from .._skill.errors import SourceError
 from .leases import Lease, unless_held
@@ -109,8 +109,6 @@ class Cache:
 
 def _base() -> Path:
     if not (chosen := os.environ.get("SKILLCORE_CACHE_DIR")):
-        from platformdirs import user_cache_dir
-
         chosen = user_cache_dir("skillcore", appauthor=False)
     return Path(os.path.realpath(os.path.expanduser(chosen)), _LAYOUT)
 

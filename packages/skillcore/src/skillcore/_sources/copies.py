@@ -1,7 +1,5 @@
 """Whole skills as real folders in the cache, each found by the digest of its content."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Iterator
@@ -59,7 +57,7 @@ class Copy(Folder):
     def is_intact(self) -> bool:
         try:
             return digest_of(self, self.root) == self.digest
-        except (OSError, SkillError):
+        except OSError, SkillError:
             return False
 
     def fill(self, storage: Storage, folder: str) -> None:

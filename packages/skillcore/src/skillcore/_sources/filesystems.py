@@ -1,13 +1,11 @@
 """Listing and reading any fsspec file system, and telling its failures apart."""
 
-from __future__ import annotations
-
 import errno
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from .._skill import bundle
 from .._skill.errors import SourceError
@@ -16,7 +14,7 @@ from . import limits, s3
 from .remote import UnreachableError, quotable
 from .store import fingerprint
 
-Info: TypeAlias = Mapping[str, Any]
+type Info = Mapping[str, Any]
 
 _BUCKETS = {"s3", "gs", "gcs", "abfs", "az"}  # these list everything under a prefix in one go
 _ONE_AT_A_TIME = {"ftp", "sftp", "ssh", "smb"}  # each has a single connection

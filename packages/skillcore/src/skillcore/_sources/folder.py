@@ -1,7 +1,5 @@
 """A folder on this machine, read in place."""
 
-from __future__ import annotations
-
 import errno
 import os
 import time

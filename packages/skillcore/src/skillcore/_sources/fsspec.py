@@ -1,7 +1,5 @@
 """A folder or an archive at any fsspec URL."""
 
-from __future__ import annotations
-
 import json
 import os
 import posixpath
@@ -9,12 +7,17 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+lazy from fsspec.core import url_to_fs
+
 from . import filesystems, limits
 from .cache import scratch_folder, writing
 from .locations import ARCHIVE_SUFFIX
 from .remote import Listing, RemoteSource, folder_of, without_credentials
 from .store import DiskStore, fingerprint
 from .tree import is_plain_path
+lazy from .archives import unpack
+lazy from .s3_client import connect
+lazy from .web import with_guarded_credentials
 
 _IN_AN_ARCHIVE = re.compile(r"(?:zip|tar)(?:://(?P<folder>.*?))?(?:::(?P<archive>.+))?")
 _SECRET_OPTION = re.compile(r"(?i)key|secret|token|passw|auth|credential|connection_string")
@@ -85,17 +88,11 @@ class FsspecSource(RemoteSource):
                     *filesystem.storage_args, **filesystem.storage_options
                 )
         elif re.match(r"s3a?://(?!.*::)", self._location):
-            from .s3_client import connect
-
             options = {**fresh, **self._options}
             filesystem = connect(options | options.pop("s3", {}))
         else:
-            from fsspec.core import url_to_fs
-
             url, options = self._location, {**fresh, **self._options}
             if re.match(r"https?://(?!.*::)", url):
-                from .web import with_guarded_credentials
-
                 url, options = with_guarded_credentials(url, options)
             filesystem, path = url_to_fs(url, **options)
             return filesystem, path
@@ -137,8 +134,6 @@ class FsspecSource(RemoteSource):
     def _list_archive(
         self, info: filesystems.Info, store: DiskStore, last: Listing | None
     ) -> Listing:
-        from .archives import unpack
-
         filesystem, path = self._connect()
         revision = filesystems.version_of(filesystem, "", info)
         unchanged = last and last.revision == revision

@@ -4,8 +4,6 @@ Nothing is checked out. One commit's trees are fetched without their files, and 
 by their ids, as they are needed. An id fixes the content, so a read can never mix versions.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Checking a repository's address, and parting it from its credentials."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """From what git complains of to an error with the cause and the remedy."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Finding the files of a commit that are only pointers into Git LFS."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from .._skill.bundle import LFS_POINTER

@@ -1,7 +1,5 @@
 """Getting a commit's files into a scratch repository, and out of it again."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from .git_errors import UnadvertisedError

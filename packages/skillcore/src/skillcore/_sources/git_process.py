@@ -1,7 +1,5 @@
 """Running git in a throwaway repository: no prompts, no secrets on disk, and a real timeout."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -11,15 +9,15 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
+lazy import subprocess
+
+lazy from git import Git
 
 from .._skill.errors import SourceError
 from . import limits
 from .cache import scratch_folder, writing
 from .git_errors import explain
-
-if TYPE_CHECKING:
-    from git import Git
 
 _OUTPUT_BYTES = 64 * 2**20
 _NO_PROMPTS = {
@@ -166,8 +164,6 @@ def _as_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
 
 def _kill_tree(pid: int) -> None:
     if sys.platform == "win32":
-        import subprocess
-
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
     else:
         with suppress(ProcessLookupError, PermissionError):

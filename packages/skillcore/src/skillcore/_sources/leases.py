@@ -5,8 +5,6 @@ number of marks cost one descriptor, and the system drops them when the process 
 belong to the process as a whole, which is why they are counted here, and taken again after a fork.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import threading

@@ -1,17 +1,16 @@
 """Which source a string stands for."""
 
-from __future__ import annotations
-
 import os
 import re
-from typing import TYPE_CHECKING
+lazy from urllib.parse import parse_qs, unquote
 
 from .._skill.errors import SourceError
 from .._skill.storage import Source, Storage
 from .folder import FolderSource
-
-if TYPE_CHECKING:
-    from .git import GitSource
+lazy from .fsspec import FsspecSource
+lazy from .git import GitSource
+lazy from .git_errors import MissingObjectError
+lazy from .remote import USER_INFO, UnreachableError
 
 ARCHIVE_SUFFIX = re.compile(r"(?i)\.(zip|skill|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$")
 
@@ -35,19 +34,12 @@ def source_at(location: str) -> Source:
         return _git_source(text.removeprefix("git+"))
     is_archive = ARCHIVE_SUFFIX.search(text) and not os.path.isdir(os.path.expanduser(text))
     if is_archive or re.match(r"[A-Za-z][\w+.-]+:(//|:)", text):
-        from .fsspec import FsspecSource
-
         return FsspecSource(text)
     return FolderSource(location)
 
 
 def _git_source(text: str) -> GitSource:
     """Read `url@ref#subdirectory=path`, as pip does."""
-    from urllib.parse import parse_qs, unquote
-
-    from .git import GitSource
-    from .remote import USER_INFO
-
     address, _, fragment = text.partition("#")
     # Before the repository's path, an @ is not yet the start of a ref.
     repository = re.sub(rf"^(\w+://({USER_INFO})?[^/]*|[^/:]*:)", "", address)
@@ -63,19 +55,12 @@ class _GitHubTree:
     """In `tree/a/b/c` the branch may be `a` or `a/b`, and only the repository can tell."""
 
     def __init__(self, url: str, rest: str) -> None:
-        from urllib.parse import unquote
-
-        from .git import GitSource
-
         names = unquote(rest).strip("/").split("/")
         self._first = GitSource(url, names[0], "/".join(names[1:]))
         self._names = names
         self._found: GitSource | None = None
 
     def open(self) -> Storage:
-        from .git_errors import MissingObjectError
-        from .remote import UnreachableError
-
         if self._found:
             return self._found.open()
         errors: list[SourceError] = []

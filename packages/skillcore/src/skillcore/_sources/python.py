@@ -1,9 +1,7 @@
 """Skills written in Python instead of in a folder."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import yaml
 
@@ -13,8 +11,6 @@ from .._skill.function import Function
 from .._skill.header import read_header
 from .._skill.model import Functions, Home, Skill
 from .snapshot import Snapshot
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class PythonSkill:
@@ -42,23 +38,23 @@ class PythonSkill:
         self._scripts: dict[str, Function] = {}
         self.to_skill()  # a mistake is reported on the line that made it
 
-    def instructions(self, function: F) -> F:
+    def instructions[F: Callable[..., Any]](self, function: F) -> F:
         """Decorate a function that returns the instructions, each time that the skill is loaded."""
         self._instructions = _without_parameters(function)
         return function
 
     @overload
-    def resource(self, target: str, /) -> Callable[[F], F]: ...
+    def resource[F: Callable[..., Any]](self, target: str, /) -> Callable[[F], F]: ...
     @overload
-    def resource(self, target: F, /) -> F: ...
+    def resource[F: Callable[..., Any]](self, target: F, /) -> F: ...
     def resource(self, target: Any, /) -> Any:
         """Decorate a function that returns a file's content: `@resource` or `@resource("a.md")`."""
         return self._decorate(target, self._resources, _without_parameters)
 
     @overload
-    def script(self, target: str, /) -> Callable[[F], F]: ...
+    def script[F: Callable[..., Any]](self, target: str, /) -> Callable[[F], F]: ...
     @overload
-    def script(self, target: F, /) -> F: ...
+    def script[F: Callable[..., Any]](self, target: F, /) -> F: ...
     def script(self, target: Any, /) -> Any:
         """Decorate a function that the model may run: `@script` or `@script("name")`."""
         return self._decorate(target, self._scripts, Function)
@@ -81,7 +77,7 @@ class PythonSkill:
     ) -> Any:
         name = target if isinstance(target, str) else target.__name__
 
-        def register(function: F) -> F:
+        def register[F: Callable[..., Any]](function: F) -> F:
             if name in table or name in self._files:
                 raise SkillError(
                     f"The skill {self._name!r} already has {name!r}. Use another name."

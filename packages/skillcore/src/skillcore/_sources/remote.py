@@ -4,8 +4,6 @@ To open a source is to list it, fetch its SKILL.md files, and only then save the
 saved listing always describes a copy that can be loaded without the network.
 """
 
-from __future__ import annotations
-
 import copy
 import json
 import re

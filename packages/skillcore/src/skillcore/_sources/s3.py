@@ -3,12 +3,12 @@
 One request gives a file and its version, and a listing can be resumed after any key.
 """
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from fsspec.asyn import sync
 
 from . import limits
 
@@ -18,8 +18,6 @@ _ROOM_TO_GROW = 50
 _BATCH_FILES = 512
 _BATCH_BYTES = 64 * 2**20
 
-T = TypeVar("T")
-
 
 def walk(filesystem: Any, root: str, known: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Every key under `root`, by its full path.
@@ -28,8 +26,6 @@ def walk(filesystem: Any, root: str, known: Sequence[str]) -> dict[str, dict[str
     tell where pages may begin, so those are asked for together. Such a page is used only once its
     starting key has been met, so a stale guess costs a request and never a file.
     """
-    from fsspec.asyn import sync
-
     bucket, prefix = _bucket_and_prefix(filesystem, root)
     starts, page_keys = _page_starts(known)
 
@@ -76,8 +72,6 @@ def download(
     filesystem: Any, folder: str, sizes: Mapping[str, int | None]
 ) -> Iterator[tuple[str, dict[str, Any], bytes | None]]:
     """Each file, what the server says of it, and its bytes unless it is gone or has a new size."""
-    from fsspec.asyn import sync
-
     bucket, prefix = _bucket_and_prefix(filesystem, folder)
 
     async def get(file: str) -> tuple[str, dict[str, Any], bytes | None]:
@@ -101,7 +95,7 @@ def _bucket_and_prefix(filesystem: Any, folder: str) -> tuple[str, str]:
     return bucket, f"{key}/" if key else ""
 
 
-async def _concurrently(request: Callable[[str], Awaitable[T]], keys: list[str]) -> dict[str, T]:
+async def _concurrently[T](request: Callable[[str], Awaitable[T]], keys: list[str]) -> dict[str, T]:
     pending = iter(keys)
     replies = {}
 

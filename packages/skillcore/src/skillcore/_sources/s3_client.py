@@ -4,8 +4,6 @@ Left alone, botocore takes longer to make a client than a server takes to list a
 it starts afresh for each tenant's. Endpoints, credentials, signing and retries all remain its own.
 """
 
-from __future__ import annotations
-
 import copy
 import gzip
 import json

@@ -1,23 +1,18 @@
 """One version of a source's files: listed at once, and each fetched when it is first read."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
-from typing import TYPE_CHECKING, TypeAlias
 
 from .._skill.errors import Problem, SourceError, StaleSourceError
 from . import limits
 from .store import DiskStore, MemoryStore, fingerprint
 from .tree import Item, Tree
+lazy from .._skill.model import Skill
+lazy from .copies import Copy, bundle_paths, digest_of
 
-if TYPE_CHECKING:
-    from .._skill.model import Skill
-    from .copies import Copy
-
-Files: TypeAlias = Mapping[str, tuple[int | None, int | str]]
+type Files = Mapping[str, tuple[int | None, int | str]]
 
 
 class Snapshot:
@@ -110,8 +105,6 @@ class Snapshot:
 
     def copy_of(self, folder: str) -> Copy:
         """The skill in `folder` as real files, which are held for as long as this snapshot."""
-        from .copies import Copy, digest_of
-
         copy = self._copies.get(folder)
         if copy is None or not os.path.isdir(copy.root):
             self.fetch_skills([folder])
@@ -122,8 +115,6 @@ class Snapshot:
 
     def fetch_skills(self, folders: Iterable[str]) -> None:
         """Fetch, in one go, all that these skills still lack."""
-        from .copies import bundle_paths
-
         skills = {
             folder: [self._file(path) for path in bundle_paths(self, folder).values()]
             for folder in folders

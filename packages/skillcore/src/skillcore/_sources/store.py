@@ -1,11 +1,10 @@
 """Where the files that a source has fetched are kept, each under a key for its version."""
 
-from __future__ import annotations
-
 import os
 from hashlib import sha256
 
 from .folder import Folder
+lazy from .cache import cache_folder, hold, replace_file, writing
 
 
 def fingerprint(*parts: object) -> str:
@@ -30,8 +29,6 @@ class DiskStore:
     """One entry of the cache, held while this lives. Only an equal `identity` finds it again."""
 
     def __init__(self, identity: object) -> None:
-        from .cache import cache_folder, hold
-
         self.folder = cache_folder("sources") / fingerprint(identity)
         self._lease = hold(self.folder)
         self._files = Folder(str(self.folder))
@@ -50,8 +47,6 @@ class DiskStore:
         return None if size is None else self.read(key, 0, size)
 
     def put(self, key: str, data: bytes) -> None:
-        from .cache import cache_folder, replace_file, writing
-
         with writing():
             if not self.folder.is_dir():
                 cache_folder("sources")  # someone may have deleted the whole cache

@@ -4,8 +4,6 @@ A path gets in only if it is a plain relative one, and a link only if it leads t
 in the listing. So whatever is here can be written under a real folder without leaving it.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping

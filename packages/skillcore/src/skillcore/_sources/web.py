@@ -1,7 +1,5 @@
 """Keeping a web server's credentials for that server."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Mapping
 from typing import Any
