@@ -21,9 +21,9 @@ from .libraries import SIZES, library
 DRIVERS = Path(__file__).parent / "drivers/catalog"
 PEERS = {
     "openai-agents": "openai-agents==0.30.0",
-    "deepagents": "deepagents==0.7.32",
+    "deepagents": "deepagents==0.7.61",
     "praisonaiagents": "praisonaiagents==1.7.17",
-    "agent-framework": "agent-framework-core==1.26.0",
+    "agent-framework": "agent-framework-core==1.29.0",
     "pydantic-ai-skills": "pydantic-ai-skills==2.1.0",
 }
 FIGURES = ("listed", "import_ms", "discover_ms", "total_ms", "peak_mb")
