@@ -1,5 +1,6 @@
 """A public name needs a reason: the docs teach it."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -10,6 +11,12 @@ import pytest
 import skillcore
 
 NAMES = [name for name in dir(skillcore) if not name.startswith("_")]
+
+
+def test_each_public_name_exists_and_is_known_to_type_checkers():
+    tree = ast.parse(Path(skillcore.__file__).read_text("utf-8"))
+    declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias)} - {None}
+    assert declared == {name for name in NAMES if getattr(skillcore, name)}
 
 
 @pytest.mark.parametrize("name", NAMES)

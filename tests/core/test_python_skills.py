@@ -49,7 +49,7 @@ def test_instructions_and_resources_are_computed_from_the_context(skill):
         return f"Serve {context['user']}."
 
     @skill.resource("me.json")
-    def me(context: OnlyForTypeCheckers):  # noqa: F821
+    def me(context: "OnlyForTypeCheckers"):  # noqa: F821, UP037
         return context
 
     session, text = start(skill)
