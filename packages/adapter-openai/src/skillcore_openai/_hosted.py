@@ -10,8 +10,7 @@ lazy import asyncio
 lazy from openai import AsyncOpenAI, OpenAI
 lazy from openai.types.responses import FunctionShellToolParam
 
-from skillcore import Registry, Skill, SkillError, Toolkit, pack
-lazy from skillcore import Skills
+from skillcore import Registry, Skill, SkillError, Skills, Toolkit, pack
 
 # Yields what each call of a client returned, and is sent that back, awaited if the client is async.
 type _Requests[T] = Generator[Any, Any, T]

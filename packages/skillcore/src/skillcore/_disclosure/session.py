@@ -157,7 +157,7 @@ class Session:
         """User messages to add to one request, for the skills that its history does not show.
 
         They come in order, each with the place to insert it before, which stays the same from one
-        request to the next.
+        request to the next. A place is a position in the adapter's list of messages.
 
         Args:
             start: The first place where a user message may go.
